@@ -1,0 +1,1 @@
+"""Vessel outlines and what is measured on them."""
