@@ -1,0 +1,48 @@
+"""The `xylem` command. Each command imports the library inside its function, so that `--help` is instant."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from xylem_core import __version__
+from xylem_core.cli.console import one_line, show_notes
+from xylem_core.errors import XylemError
+
+app = typer.Typer(
+    name="xylem",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"xylem {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only warnings and errors.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure vessels and growth rings in micrographs of wood."""
+    show_notes(quiet)
+
+
+def main() -> None:
+    """Run the command line. An error that the user can act on becomes one line and exit status 1."""
+    try:
+        app(prog_name="xylem")
+    except (XylemError, OSError) as error:
+        typer.echo(f"Error: {one_line(error)}", err=True)
+        sys.exit(1)
+
+
+# Commands, in the order of the work.

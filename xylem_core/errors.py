@@ -1,0 +1,25 @@
+"""Errors that the user can act on. Each message names the cause and the remedy."""
+
+
+class XylemError(Exception):
+    """Base of every error that Xylem raises on purpose."""
+
+
+class InputError(XylemError):
+    """An option, table or vector file cannot be used."""
+
+
+class ImageError(XylemError):
+    """An image or mask cannot be read, or has no scale."""
+
+
+class ModelError(XylemError):
+    """A model cannot be loaded or run."""
+
+
+class SectionError(XylemError):
+    """A section file cannot be read or written."""
+
+
+class RingError(XylemError):
+    """Boundaries, pith and dates do not describe a series of rings."""

@@ -1,0 +1,1 @@
+"""Files that leave or enter Xylem: tables, ROXAS, Tucson, reports and pictures."""

@@ -1,0 +1,1 @@
+"""Images and masks: opening, calibration, reading by window, and slide coordinates."""

@@ -1,0 +1,10 @@
+"""How long jobs report where they are."""
+
+from collections.abc import Callable
+
+# Called with the stage's name and the fraction of it that is done. Raising from it cancels the job.
+Progress = Callable[[str, float], None]
+
+
+def silent(stage: str, fraction: float) -> None:
+    """Report nothing."""
