@@ -1,0 +1,1 @@
+"""The panel, one page for each step of the work."""

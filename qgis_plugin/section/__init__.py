@@ -1,0 +1,1 @@
+"""The open section: its layers, their edits, and their live measurement."""

@@ -1,0 +1,68 @@
+"""How live results look. The section file brings the styles of the drawn layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsExpression,
+    QgsFillSymbol,
+    QgsPalLayerSettings,
+    QgsRendererCategory,
+    QgsSingleSymbolRenderer,
+    QgsTextFormat,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor
+
+
+def _fill(colour: str, opacity: int, outline: float) -> QgsFillSymbol:
+    red, green, blue, _ = QColor(colour).getRgb()
+    return QgsFillSymbol.createSimple(
+        {
+            "color": f"{red},{green},{blue},{opacity}",
+            "outline_color": QColor(colour).darker(130).name(),
+            "outline_width": str(outline),
+            "outline_style": "solid" if outline else "no",
+        }
+    )
+
+
+def style_preview(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(_fill("#ffe600", 90, 0.35)))
+
+
+def style_rings(layer: QgsVectorLayer) -> None:
+    shades = {"even": "#ffb000", "odd": "#0077ff", "partial": "#777777"}
+    categories = [QgsRendererCategory(s, _fill(c, 38, 0), f"{s} rings") for s, c in shades.items()]
+    layer.setRenderer(QgsCategorizedSymbolRenderer("shade", categories))
+
+    text = QgsTextFormat()
+    text.setSize(13)
+    text.setColor(QColor("black"))
+    text.buffer().setEnabled(True)
+    text.buffer().setSize(1.3)
+    labels = QgsPalLayerSettings()
+    labels.fieldName = "label"
+    labels.placement = QgsPalLayerSettings.Placement.Horizontal  # stays in view when zoomed in
+    labels.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
+    layer.setLabelsEnabled(True)
+
+
+def colour_vessels(layer: QgsVectorLayer, colours: dict[str, Any]) -> None:
+    """Colour by the engine's classes, which cover unsaved edits as no attribute can.
+
+    `codes` has one character for each feature id from `first_fid` on.
+    """
+    codes = QgsExpression.quotedString(colours["codes"])
+    categories = [
+        QgsRendererCategory(code, _fill(colour, colours["opacity"], 0.3), label)
+        for code, label, colour in colours["classes"]
+    ]
+    categories.append(QgsRendererCategory("", _fill("#ffe600", 90, 0.3), "just drawn"))
+    lookup = f"if($id < {colours['first_fid']}, '', substr({codes}, $id - {colours['first_fid']} + 1, 1))"
+    layer.setRenderer(QgsCategorizedSymbolRenderer(lookup, categories))
+    layer.triggerRepaint()

@@ -1,0 +1,41 @@
+"""A scale bar in the map's corner that speaks micrometres, which QGIS's own does not."""
+
+from __future__ import annotations
+
+import math
+
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QRectF, Qt
+from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent
+from qgis.PyQt.QtWidgets import QWidget
+
+LONGEST_PX = 150
+MARGIN_PX = 10
+
+
+class ScaleBar(QWidget):
+    def __init__(self, canvas: QgsMapCanvas) -> None:
+        super().__init__(canvas)
+        self._canvas = canvas
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        height = self.fontMetrics().height() + 16
+        self.setGeometry(MARGIN_PX, MARGIN_PX, LONGEST_PX + 2 * MARGIN_PX, height)
+        canvas.extentsChanged.connect(self.update)
+        self.hide()
+
+    def bar(self) -> tuple[float, str]:
+        """The length on screen and the label of the longest round bar that fits."""
+        longest_mm = LONGEST_PX * self._canvas.mapUnitsPerPixel()
+        decade = 10.0 ** math.floor(math.log10(longest_mm))
+        mm = max(step * decade for step in (1, 2, 5) if step <= max(1, longest_mm / decade))
+        label = f"{mm:g} mm" if mm >= 1 else f"{mm * 1000:g} µm"
+        return mm / self._canvas.mapUnitsPerPixel(), label
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        length, label = self.bar()
+        box = QRectF(0, 0, length + 2 * MARGIN_PX, self.height())
+        painter = QPainter(self)
+        painter.fillRect(box, QColor(255, 255, 255, 225))
+        painter.fillRect(QRectF(MARGIN_PX, box.height() - 10, length, 4), QColor("black"))
+        painter.setPen(QColor("black"))
+        painter.drawText(box.adjusted(0, 0, 0, -10), Qt.AlignmentFlag.AlignCenter, label)

@@ -1,0 +1,78 @@
+"""Corrections to vessels. Each is one step of QGIS's undo."""
+
+from __future__ import annotations
+
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsPointXY
+
+from ..section.edits import EditError, Edits, polygon_through
+
+ARC_SEGMENTS = 6  # per quarter circle
+
+
+def add(edits: Edits, outline: QgsGeometry) -> None:
+    """Add a vessel. One that covers the middle of others replaces them: it was drawn anew."""
+    covered = [v.id() for v in _touching(edits, outline) if _same_vessel(v.geometry(), outline)]
+    _replace(edits, "Add vessel", covered, [outline])
+
+
+def delete(edits: Edits, points: list[QgsPointXY]) -> None:
+    """Delete the vessel under a click, or all that are centred inside a lasso."""
+    if len(points) > 3:
+        lasso = QgsGeometry.fromPolygonXY([points]).makeValid()
+        found = [v for v in _touching(edits, lasso) if lasso.intersects(v.geometry().centroid())]
+    else:
+        found = at(edits, points[0])
+    if not found:
+        raise EditError("There is no vessel there. Click inside one, or drag round several.")
+    _replace(edits, "Delete vessels", [vessel.id() for vessel in found], [])
+
+
+def split(edits: Edits, points: list[QgsPointXY]) -> None:
+    old, new = [], []
+    for vessel in _touching(edits, QgsGeometry.fromPolylineXY(points)):
+        first = vessel.geometry()
+        _, others, _ = first.splitGeometry(points, False)
+        if others:
+            old.append(vessel.id())
+            new += [first, *others]
+    if not old:
+        raise EditError("The stroke must start and end outside the vessel that it splits.")
+    _replace(edits, "Split vessel", old, new)
+
+
+def merge(edits: Edits, points: list[QgsPointXY]) -> None:
+    """Join the vessels under a stroke, filling the false walls between them."""
+    found = _touching(edits, QgsGeometry.fromPolylineXY(points))
+    if len(found) < 2:
+        raise EditError("Drag from inside one vessel to inside the other.")
+    pieces = QgsGeometry.unaryUnion([vessel.geometry() for vessel in found])
+    radius = pieces.area() ** 0.5
+    closed = pieces.buffer(radius, ARC_SEGMENTS).buffer(-radius, ARC_SEGMENTS).combine(pieces)
+    if closed.constGet().partCount() > 1:
+        raise EditError("These vessels lie too far apart to be one.")
+    _replace(edits, "Merge vessels", [vessel.id() for vessel in found], [closed.removeInteriorRings()])
+
+
+def draw(edits: Edits, points: list[QgsPointXY]) -> None:
+    add(edits, polygon_through(points))
+
+
+def at(edits: Edits, point: QgsPointXY) -> list[QgsFeature]:
+    return _touching(edits, QgsGeometry.fromPointXY(point))
+
+
+def _same_vessel(old: QgsGeometry, new: QgsGeometry) -> bool:
+    return bool(new.intersects(old.centroid()) or old.intersects(new.centroid()))
+
+
+def _touching(edits: Edits, geometry: QgsGeometry) -> list[QgsFeature]:
+    request = QgsFeatureRequest(geometry.boundingBox()).setNoAttributes()
+    nearby = edits.layers["vessels"].getFeatures(request)
+    return [vessel for vessel in nearby if geometry.intersects(vessel.geometry())]
+
+
+def _replace(edits: Edits, title: str, old: list[int], new: list[QgsGeometry]) -> None:
+    with edits.command(title, "vessels"):
+        edits.layers["vessels"].deleteFeatures(old)
+        for outline in new:
+            edits.add("vessels", outline, origin="user")

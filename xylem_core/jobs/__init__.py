@@ -1,0 +1,1 @@
+"""Whole jobs: the Python API, which the commands and the QGIS engine call."""

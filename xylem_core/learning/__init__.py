@@ -1,0 +1,1 @@
+"""Simulated wood, training and evaluation."""

@@ -1,0 +1,111 @@
+"""The training loop: seeded, resumable, on any device."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from ..errors import InputError
+from ..formats.atomic import atomic_path
+from ..progress import Progress
+from .examples import UNIT_WEIGHT, Example, draw_batch
+from .loss import class_loss, context_loss
+from .simulation.chance import Chance
+
+CHECKPOINT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    crop: int
+    rate: float
+    seed: int = 0
+    plain_adam: bool = False  # at a constant rate, as in the paper; otherwise Muon with warm-up and decay
+    recolour: bool = True
+    minutes: float | None = None  # ends the run sooner than `steps` would
+
+
+def fit(
+    network: nn.Module,
+    draw: Callable[[Chance], Example],
+    schedule: Schedule,
+    device: str = "cpu",
+    checkpoint: Path | None = None,
+    progress: Progress | None = None,
+) -> list[float]:
+    """Train `network` in place, going on from `checkpoint` if that exists. Gives each step's loss."""
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    optimisers, views = _optimisers(network, schedule)
+    losses: list[float] = []
+    spent = 0.0
+    if checkpoint and checkpoint.exists():
+        saved = torch.load(checkpoint, device, weights_only=True)
+        if saved["schedule"] != asdict(schedule):
+            raise InputError(f"{checkpoint} is from a run with other settings. Repeat those, or delete it.")
+        for part, state in zip([network, *optimisers], saved["states"], strict=True):
+            part.load_state_dict(state)  # type: ignore[attr-defined]
+        losses, spent = saved["losses"], saved["seconds"]
+    saved_at = time.monotonic()
+    start = saved_at - spent
+
+    def share_done() -> float:
+        return max(len(losses) / schedule.steps, (time.monotonic() - start) / 60 / (schedule.minutes or math.inf))
+
+    while (done := share_done()) < 1:
+        pace = 1 if schedule.plain_adam else min((len(losses) + 1) / 30, 1, (1 - done) / 0.6 + 0.01)
+        chance = Chance([schedule.seed, len(losses)])
+        torch.manual_seed(int(chance.integers(2**31)))
+        batch = draw_batch(chance, [draw(chance) for _ in range(schedule.batch)], schedule.crop, schedule.recolour)
+        network.zero_grad()
+        loss = _loss(network, batch, device)
+        loss.backward()
+        for weight, view in views:
+            view.grad = _as_matrix(weight.grad)  # type: ignore[arg-type]
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = schedule.rate * pace
+            optimiser.step()
+        losses.append(loss.item())
+        if progress:
+            progress("Training", done)
+        if checkpoint and (time.monotonic() > saved_at + CHECKPOINT_SECONDS or share_done() >= 1):
+            saved_at = time.monotonic()
+            states = [network.state_dict(), *(optimiser.state_dict() for optimiser in optimisers)]
+            with atomic_path(checkpoint) as temporary:
+                torch.save({"schedule": asdict(schedule), "states": states, "losses": losses,
+                            "seconds": saved_at - start}, temporary)  # fmt: skip
+    network.eval()
+    return losses
+
+
+def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Tensor:
+    pictures, classes, weight, context = (torch.from_numpy(a).to(device).permute(0, 3, 1, 2).float() for a in batch)
+    # Without native bfloat16 a CPU emulates it, which is slower than float32.
+    native = device.startswith("cuda") or torch.cpu._is_avx512_bf16_supported()
+    with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=native and device != "mps"):
+        logits, *extra = network(pictures)
+    shares, weight = classes.contiguous() / 255, weight.contiguous() / UNIT_WEIGHT
+    loss = class_loss(logits.contiguous().float(), shares, weight)
+    return loss + 0.5 * context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
+
+
+def _as_matrix(kernel: torch.Tensor) -> torch.Tensor:
+    return kernel.detach().permute(0, 2, 3, 1).flatten(1)
+
+
+def _optimisers(
+    network: nn.Module, schedule: Schedule
+) -> tuple[list[torch.optim.Optimizer], list[tuple[nn.Parameter, torch.Tensor]]]:
+    """Muon takes matrices only, so it is given channels-last views of the hidden kernels."""
+    if schedule.plain_adam:
+        return [torch.optim.Adam(network.parameters())], []
+    views = [(p, _as_matrix(p)) for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 32]
+    rest = [p for p in network.parameters() if all(p is not weight for weight, _ in views)]
+    muon = torch.optim.Muon([view for _, view in views], weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
+    return [muon, torch.optim.AdamW(rest, weight_decay=0, fused=True)], views

@@ -1,0 +1,156 @@
+"""From cells and vessels to pixels of a stained section."""
+
+import cv2
+import numpy as np
+
+from .cells import BROWN, CELLULOSE, LIGNIN, Cells, mix
+from .chance import Chance
+from .pores import Pores
+
+# Colours (RGB) of a wall that took the stain for lignin, and the stain for cellulose.
+_STAINS = (
+    ((200, 70, 95), (60, 110, 185)),  # safranin and astra blue
+    ((175, 45, 90), (45, 130, 175)),  # safranin and alcian blue
+    ((215, 115, 200), (135, 110, 200)),  # safranin gone magenta
+    ((205, 75, 80), (200, 130, 140)),  # safranin alone
+    ((70, 175, 215), (95, 70, 185)),  # toluidine blue
+    ((190, 70, 110), (70, 160, 140)),  # safranin and fast green
+    ((190, 145, 80), (200, 180, 140)),  # unstained
+)
+
+
+def choose_stains(chance: Chance) -> np.ndarray:
+    """Optical densities (3 stains, RGB), which add up by the Beer-Lambert law."""
+    colours = np.array([*_STAINS[chance.choice(len(_STAINS), p=[0.3, 0.17, 0.15, 0.12, 0.12, 0.08, 0.06])],
+                        (110, 75, 55)])  # fmt: skip
+    densities = -np.log(colours / 255) * chance.lognormal(0, 0.17, (3, 3))
+    return densities * (chance.spread(0.22, 0.6) if chance.odds(0.2) else chance.spread(0.6, 2))
+
+
+def paint(
+    chance: Chance, cells: Cells, pores: Pores, stains: np.ndarray, shape: tuple[int, int], cell_px: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The RGB picture, the labels of the vessels' lumina, and the wood mask."""
+    vessels = _vessel_cells(chance, pores)
+    count = len(pores.size)
+    owner = _wrinkle(chance, _voronoi(cells, shape, cell_px), cell_px) + count
+    _stamp_vessels(chance, owner, pores, cell_px)
+    cells = Cells.concatenate([vessels, cells])
+
+    # The distance to the nearest middle lamella, blurred a little to round the cells' corners.
+    inside = np.ones(shape, np.uint8)
+    inside[1:][owner[1:] != owner[:-1]] = 0
+    inside[:, 1:][owner[:, 1:] != owner[:, :-1]] = 0
+    sharp = cv2.distanceTransform(inside, cv2.DIST_L2, 5)
+    rounding = max(0.6, cell_px * chance.uniform(0.05, 0.13))
+    depth = cv2.GaussianBlur(sharp, (0, 0), rounding)
+    wall = (cells.wall * cell_px).astype(np.float32).take(owner)
+    lumen = np.clip(depth - np.maximum(wall, 0.6 * rounding + 0.45) + 0.5, 0, 1)
+
+    if not cells.wood.all() and chance.odds(0.7):  # turgid pith and cortex cells are rounder still
+        wide = cell_px * chance.uniform(0.25, 0.6)
+        rounder = cv2.stackBlur(sharp, (2 * int(2.2 * wide) + 1,) * 2) - wide * chance.uniform(0.66, 0.8)
+        np.minimum(lumen, np.clip(3 * rounder + 0.5, 0, 1), out=lumen, where=~cells.wood.take(owner))
+
+    is_vessel = owner < count
+    corner = max(1.5, cell_px * chance.uniform(0.15, 0.5))
+    core = is_vessel & (sharp > wall + corner)
+    opened = corner - cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 5)
+    opened = np.clip(cv2.GaussianBlur(np.maximum(opened, -4), (0, 0), 0.7) + 0.5, 0, 1) * inside
+    np.copyto(lumen, opened, where=is_vessel)
+    labels = np.where(is_vessel & (lumen >= 0.5), owner + 1, 0).astype(np.int32)
+
+    uneven = np.exp(chance.uniform(0, 0.22) * chance.waves(*cells.points.T, chance.spread(15, 120)))
+    uneven *= chance.lognormal(0, chance.uniform(0.02, 0.12), len(uneven))
+
+    def colours(stain: np.ndarray) -> np.ndarray:
+        return (255 * np.exp(-(stain * uneven[:, None]) @ stains)).astype(np.uint8).take(owner, axis=0)
+
+    lamella = np.clip(1.2 - depth / (0.12 * cell_px + 0.5), 0, 1)
+    walls = cv2.blendLinear(colours(cells.wall_stain * chance.uniform(0.8, 2)), colours(cells.wall_stain),
+                            lamella, 1 - lamella)  # fmt: skip
+    picture = cv2.blendLinear(colours(cells.fill_stain), walls, lumen, 1 - lumen)
+    mottle = 1 + chance.uniform(0, 0.2) * _noise(chance, shape, cell_px * chance.spread(0.2, 0.8))
+    picture = ~cv2.multiply(~picture, cv2.merge([mottle] * 3), dtype=cv2.CV_8U)
+    _clog(chance, picture, labels, pores, stains, cell_px)
+    return picture, labels, cells.wood.take(owner)
+
+
+def _vessel_cells(chance: Chance, pores: Pores) -> Cells:
+    stain = mix(LIGNIN, CELLULOSE, chance.random() ** 3) * chance.uniform(0.6, 1.4)
+    vessels = Cells.plain(pores.points, chance.spread(0.04, 0.26), stain, wood=True)
+    count = len(pores.size)
+    vessels.wall *= chance.lognormal(0, 0.2, count) * (pores.size / 2.5) ** 0.35
+    tinted = chance.random((count, 1)) < chance.choice([0, 0, 0.02, 0.1])
+    vessels.fill_stain = tinted * chance.dirichlet([0.5] * 3) * chance.uniform(0.05, 0.55, (count, 1))
+    return vessels
+
+
+def _voronoi(cells: Cells, shape: tuple[int, int], cell_px: float) -> np.ndarray:
+    """For each pixel, the index of the first seed of the cell that it lies in."""
+    pad = int(2 * cell_px)
+    empty = np.ones(np.add(shape, 2 * pad), np.uint8)
+    column, row = np.clip(cells.points * cell_px + pad, 0, np.array(empty.shape[::-1]) - 1).astype(int).T
+    empty[row, column] = 0
+    _, nearest = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    first_seed = np.zeros(nearest.max() + 1, np.int32)
+    first_seed[nearest[row, column]] = np.maximum.accumulate(np.where(cells.joins, 0, np.arange(len(row))))
+    return first_seed.take(nearest[pad:-pad, pad:-pad])
+
+
+def _noise(chance: Chance, shape: tuple[int, ...], length: float) -> np.ndarray:
+    coarse = chance.standard_normal([int(side / length) + 2 for side in shape], np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
+
+
+def _wrinkle(chance: Chance, owner: np.ndarray, cell_px: float) -> np.ndarray:
+    """Bend the straight walls of the lattice."""
+    length = cell_px * chance.spread(0.6, 2.5)
+    size = length * chance.uniform(0.02, 0.13)
+    rows, columns = (axis + size * _noise(chance, owner.shape, length)
+                     for axis in np.indices(owner.shape, np.float32, sparse=True))  # fmt: skip
+    return cv2.remap(owner, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _stamp_vessels(chance: Chance, owner: np.ndarray, pores: Pores, cell_px: float) -> None:
+    """Where vessels overlap, the power distance divides them along a straight wall."""
+    claim = np.full(owner.shape, np.inf, np.float32)
+    angular, wobble = chance.choice([0, 0.4, 0.9]), chance.uniform(0.01, 0.06)
+    for index, (centre, size) in enumerate(zip(pores.points * cell_px, pores.size * cell_px, strict=True)):
+        corners = int(chance.integers(6, 10)) if size < 4.5 * cell_px and chance.odds(angular) else 40
+        turn = (np.arange(corners) + chance.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners + chance.random()
+        reach = size * (1 + 1.5 * wobble * np.cos(2 * turn + index) + wobble * np.cos(3 * turn + index**2))
+        stretch = pores.stretch[index] ** 0.5
+        outline = reach * (np.cos(turn) * stretch + 1j * np.sin(turn) / stretch) * np.exp(1j * pores.direction[index])
+        ring = np.column_stack([outline.real, outline.imag]) + centre
+        left, top = np.maximum(0, ring.min(axis=0)).astype(int)
+        right, bottom = np.minimum(owner.shape[::-1], ring.max(axis=0) + 2).astype(int)
+        if right <= left or bottom <= top:
+            continue
+        inside = np.zeros((bottom - top, right - left), np.uint8)
+        cv2.fillPoly(inside, [((ring - (left, top)) * 16).astype(np.int32)], 1, shift=4)
+        power = np.add.outer((np.arange(top, bottom) - centre[1]) ** 2, (np.arange(left, right) - centre[0]) ** 2)
+        power -= size**2
+        wins = inside.view(bool) & (power < claim[top:bottom, left:right])
+        claim[top:bottom, left:right][wins] = power[wins]
+        owner[top:bottom, left:right][wins] = index
+
+
+def _clog(
+    chance: Chance, picture: np.ndarray, labels: np.ndarray, pores: Pores, stains: np.ndarray, cell_px: float
+) -> None:
+    """Tyloses and specks of deposit, which leave a vessel one vessel."""
+    if not chance.odds(0.4):
+        return
+    marks = np.zeros(labels.shape, np.uint8)
+    clogged = chance.random(len(pores.size)) < chance.uniform(0.05, 0.5)
+    for centre, size in zip(pores.points[clogged] * cell_px, pores.size[clogged] * cell_px, strict=True):
+        tyloses = size > 4.5 * cell_px and chance.odds(0.6)
+        for _ in range(chance.integers(1, 5)):
+            spot = (centre + chance.normal(0, 0.55 * size, 2)).astype(int).tolist()
+            axes = (size * chance.uniform(*((0.3, 0.7) if tyloses else (0.02, 0.16)), 2)).astype(int).tolist()
+            cv2.ellipse(marks, spot, axes, chance.uniform(0, 180), 0, 360, int(chance.uniform(70, 255)),
+                        max(1, int(0.1 * cell_px)) if tyloses else -1)  # fmt: skip
+    where = (marks > 0) & (labels > 0)
+    density = mix(chance.dirichlet([1, 1, 1]), BROWN, 0.2) @ stains
+    picture[where] = picture[where] * np.exp(-np.outer(marks[where] / 255, density))

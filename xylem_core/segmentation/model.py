@@ -1,0 +1,55 @@
+"""A model is one ONNX file with its card in the metadata. It holds no pickle, and loading runs no code."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+import onnxruntime
+
+from ..errors import ModelError
+from .card import FORMAT_VERSION, Card
+
+CARD_KEY = "xylem"
+VESSEL_MODEL = Path(__file__).parent / "models" / "vessels.onnx"
+RING_MODEL = VESSEL_MODEL.with_name("rings.onnx")
+
+
+def cpu_count() -> int:
+    """The cores that this process may use, which on a cluster is fewer than the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass
+class Model:
+    content: bytes
+    card: Card
+    session: onnxruntime.InferenceSession
+
+    @cached_property
+    def identity(self) -> str:
+        return f"{self.card.name} sha256:{sha256(self.content).hexdigest()[:16]}"
+
+
+def load_model(path: str | os.PathLike[str] | None = None) -> Model:
+    """The model in `path`, or the default vessel model."""
+    path = Path(path or VESSEL_MODEL)
+    if not path.is_file():
+        raise ModelError(f"The model file {path} does not exist. Check the path, or leave it out for the default.")
+    content = path.read_bytes()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = cpu_count()
+    options.log_severity_level = 4
+    # Idle threads yield to the reading and tracing that run alongside.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        fields = json.loads(session.get_modelmeta().custom_metadata_map[CARD_KEY])
+        if fields["format_version"] <= FORMAT_VERSION:
+            card = Card(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})
+            return Model(content, card, session)
+    except Exception as error:  # ONNX Runtime's exceptions share no base class
+        raise ModelError(f"{path} is damaged or not a Xylem model. Use a file made by 'xylem train'.") from error
+    raise ModelError(f"{path} was made by a newer Xylem. Upgrade Xylem to use it.")

@@ -1,0 +1,37 @@
+"""Test-time augmentation: a soft vote over the eight symmetries of the square."""
+
+from typing import Any
+
+import numpy as np
+
+from .runtimes import Runtime
+
+FLIPS = ((), (2,), (3,), (2, 3))
+
+
+def vote(runtime: Runtime, tiles: np.ndarray, tta: bool) -> list[np.ndarray]:
+    """The model's outputs for RGB `tiles` (batch, H, W, 3), as uint8 (batch, planes, h, w).
+
+    The background's probability is left out, since it is what the other classes leave.
+    """
+    upright = runtime.put(np.ascontiguousarray(tiles.transpose(0, 3, 1, 2)))
+    totals = _sum_over_flips(runtime, upright, FLIPS if tta else FLIPS[:1])
+    if tta:
+        for total, turned in zip(totals, _sum_over_flips(runtime, upright.swapaxes(2, 3), FLIPS), strict=True):
+            total += turned.swapaxes(2, 3)
+    for total in totals:
+        total *= 255 / (8 if tta else 1)
+        total += 0.5
+    return [runtime.fetch(total) for total in totals]
+
+
+def _sum_over_flips(runtime: Runtime, tiles: Any, flips: tuple[tuple[int, ...], ...]) -> list[Any]:
+    def outputs(axes: tuple[int, ...]) -> list[Any]:
+        classes, *context = runtime.run(runtime.flip(tiles, axes))
+        return [runtime.flip(output, axes) for output in (classes[:, 1:], *context)]
+
+    totals = outputs(flips[0])
+    for axes in flips[1:]:
+        for total, output in zip(totals, outputs(axes), strict=True):
+            total += output
+    return totals

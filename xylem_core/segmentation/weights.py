@@ -1,0 +1,71 @@
+"""Between a PyTorch network and the model file, whose weights stay unfolded so that both runtimes load them."""
+
+import json
+import logging
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from ..errors import ModelError
+from ..formats.atomic import atomic_path
+from .card import GRID, Card
+from .model import CARD_KEY, Model
+from .networks import build_network
+
+
+class Probabilities(nn.Module):
+    """A network's logits as probabilities: what the model file computes."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
+        classes, *context = self.network(rgb)
+        # Spelled out, because ONNX Runtime's Softmax transposes the tile twice to reach the channels.
+        odds = classes.float().clamp(-40, 40).exp()
+        return odds / odds.sum(1, keepdim=True), *(logits.float().sigmoid() for logits in context)
+
+
+def save_model(network: nn.Module, card: Card, path: Path) -> None:
+    import onnxscript.optimizer
+
+    portable = build_network(card)
+    portable.load_state_dict(network.state_dict())
+    free = torch.export.Dim.DYNAMIC
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program: Any = torch.onnx.export(
+            Probabilities(portable).eval(),
+            (torch.zeros(2, 3, 2 * GRID, 3 * GRID),),
+            input_names=["rgb"],
+            dynamic_shapes=({0: free, 2: free, 3: free},),
+            optimize=False,
+            verbose=False,
+        )
+    onnxscript.optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    onnxscript.optimizer.remove_unused_nodes(program.model)
+    proto = program.model_proto
+    graph = proto.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
+        del part.metadata_props[:]  # stack traces, with the paths of whoever trained it
+    onnx.helper.set_model_props(proto, {CARD_KEY: json.dumps(asdict(card))})
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(proto.SerializeToString())
+
+
+def load_network(model: Model) -> nn.Module:
+    stored = {
+        tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
+        for tensor in onnx.load_from_string(model.content).graph.initializer
+    }
+    network = build_network(model.card)
+    missing = network.load_state_dict(stored, strict=False).missing_keys
+    if any(not name.endswith("num_batches_tracked") for name in missing):
+        raise ModelError(f"The model '{model.card.name}' lacks weights that PyTorch needs. Use --device cpu.")
+    return network.eval()

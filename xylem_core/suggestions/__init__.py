@@ -1,0 +1,1 @@
+"""Proposed ring boundaries and damaged areas, for the user to confirm."""

@@ -1,0 +1,93 @@
+"""From an image or a mask to vessel polygons, in pixel coordinates and in chunks of bounded size."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from ..progress import Progress, silent
+from ..segmentation.card import CONTEXT_STRIDE
+from ..segmentation.runtimes import Runtime
+from ..segmentation.tiling import Tiling, predict_strips
+from ..segmentation.view import View, Window
+from .instances import components, separate, whole_instances
+from .outlines import largest_parts, trace
+from .refinement import refine
+from .regions import regions
+
+LEAST_CONFIDENCE = 0.8
+LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
+
+
+class Outlines(NamedTuple):
+    polygons: np.ndarray
+    confidence: np.ndarray  # the mean probability of lumen inside; NaN from a mask
+    on_edge: np.ndarray
+
+
+class Detection:
+    """Iterate for the vessels; `wood` is known after that."""
+
+    def __init__(self, runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent) -> None:
+        self._view, self._strips = view, predict_strips(runtime, view, tiling, tta, progress)
+        self._wood_strips: list[np.ndarray] = []
+
+    def __iter__(self) -> Iterator[Outlines]:
+        view = self._view
+        for top, found, chosen in whole_instances(self._probabilities(), separate):
+            chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
+            if len(chosen):
+                polygons = shapely.transform(trace(found, chosen), lambda points, y=top: view.to_image(points + (0, y)))  # type: ignore[misc]
+                if view.step > 1:
+                    polygons = refine(polygons, view.image, float(view.step))
+                yield _framed(polygons, found.confidence[chosen], view.window)
+
+    def _probabilities(self) -> Iterator[np.ndarray]:
+        for classes, *context in self._strips:
+            self._wood_strips += [planes[0].copy() for planes in context]
+            yield classes
+
+    def wood(self) -> shapely.Geometry | None:
+        """None where the model does not tell, or sees no wood."""
+        if not self._wood_strips:
+            return None
+        parts = regions(np.concatenate(self._wood_strips), LEAST_WOOD, LEAST_HOLE)
+        wood = shapely.transform(shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE))
+        return wood & _box(self._view.window) if len(parts) else None
+
+
+def mask_outlines(read: Callable[..., np.ndarray], window: Window, progress: Progress = silent) -> Iterator[Outlines]:
+    """`read(top, left, height, width)` gives a window of a binary or label image."""
+    top, left, height, width = window
+
+    def strips() -> Iterator[np.ndarray]:
+        rows = max(256, 4_000_000 // width)
+        for row in range(0, height, rows):
+            yield read(top + row, left, min(rows, height - row), width)[None]
+            progress("Tracing", min(1, (row + rows) / height))
+
+    for row, found, chosen in whole_instances(strips(), components):
+        if len(chosen):
+            polygons = shapely.transform(trace(found, chosen), lambda points, y=top + row: points + (left, y))  # type: ignore[misc]
+            yield _framed(polygons, found.confidence[chosen], window)
+
+
+def label_outlines(labels: np.ndarray) -> np.ndarray:
+    """The polygons of a label array."""
+    chunks = mask_outlines(lambda top, _, rows, __: labels[top : top + rows], (0, 0, labels.shape[0], labels.shape[1]))
+    return np.concatenate([np.empty(0, object), *(chunk.polygons for chunk in chunks)])
+
+
+def _framed(polygons: np.ndarray, confidence: np.ndarray, window: Window) -> Outlines:
+    frame = _box(window)
+    inset = (shapely.bounds(polygons) - frame.bounds) * (1, 1, -1, -1)
+    on_edge = inset.min(axis=1) <= 0
+    polygons[on_edge] = largest_parts(shapely.intersection(polygons[on_edge], frame))
+    inside = ~shapely.is_empty(polygons)
+    return Outlines(polygons[inside], confidence[inside], on_edge[inside])
+
+
+def _box(window: Window) -> shapely.Polygon:
+    top, left, height, width = window
+    return shapely.box(left, top, left + width, top + height)
