@@ -16,11 +16,15 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
     if path.is_dir():
         raise IsADirectoryError(errno.EISDIR, "A folder has this name; give a file name", str(path))
     with scratch_folder(path) as folder:
-        temporary = folder / path.name
-        yield temporary
-        with temporary.open("r+b") as written:
-            os.fsync(written.fileno())
-        temporary.replace(path)
+        yield folder / path.name
+        publish(folder / path.name, path)
+
+
+def publish(finished: Path, path: Path) -> None:
+    """Move a file into place once it is safely on the disk."""
+    with finished.open("r+b") as written:
+        os.fsync(written.fileno())
+    finished.replace(path)
 
 
 @contextmanager

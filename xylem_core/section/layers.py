@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from xylem_core.columns import RING_COLUMNS, SHAPE_COLUMNS, VESSEL_COLUMNS, Column
 from xylem_core.imaging.coordinates import SLIDE_CRS
 
 if TYPE_CHECKING:
@@ -21,26 +22,13 @@ class Layer:
     description: str
 
 
+def _fields(columns: dict[str, Column]) -> dict[str, str]:
+    kinds = {"i": "INTEGER", "f": "REAL", "b": "BOOLEAN"}
+    return {name: kinds.get(column.dtype[0].lower(), "TEXT") for name, column in columns.items()}
+
+
 LAYERS = {
-    "vessels": Layer(
-        "POLYGON",
-        {
-            "vessel_id": "INTEGER",
-            "origin": "TEXT",
-            "area_um2": "REAL",
-            "perimeter_um": "REAL",
-            "diameter_um": "REAL",
-            "major_axis_um": "REAL",
-            "minor_axis_um": "REAL",
-            "circularity": "REAL",
-            "confidence": "REAL",
-            "on_edge": "BOOLEAN",
-            "excluded": "BOOLEAN",
-            "ring": "INTEGER",
-            "year": "INTEGER",
-        },
-        "Vessel lumens",
-    ),
+    "vessels": Layer("POLYGON", _fields(VESSEL_COLUMNS), "Vessel lumens"),
     "boundaries": Layer("LINESTRING", {"year": "INTEGER", "missing": "INTEGER"}, "Ring boundaries"),
     "exclusions": Layer("POLYGON", {"reason": "TEXT"}, "Areas left out of all statistics"),
     "pith": Layer("POINT", {}, "The pith, or any point on its side of the rings"),
@@ -50,20 +38,13 @@ LAYERS = {
     "suggested_exclusions": Layer(
         "POLYGON", {"confidence": "REAL", "reason": "TEXT"}, "Proposed damaged areas"
     ),
-    "rings": Layer(
-        "MULTIPOLYGON",
-        {
-            "ring": "INTEGER",
-            "year": "INTEGER",
-            "complete": "BOOLEAN",
-            "width_um": "REAL",
-            "area_mm2": "REAL",
-            "vessel_count": "INTEGER",
-            "mean_area_um2": "REAL",
-        },
-        "Growth rings and their statistics",
-    ),
+    "suggested_pith": Layer("POINT", {"confidence": "REAL"}, "The proposed pith"),
+    "rings": Layer("MULTIPOLYGON", _fields(RING_COLUMNS), "Growth rings and their statistics"),
 }
+SUGGESTED = ("suggested_boundaries", "suggested_exclusions", "suggested_pith")
+DRAWN = ("boundaries", "exclusions", "pith", "reviewed")
+# What segmenting tells of a vessel. Its other fields come from measuring.
+SEGMENTED = ("vessel_id", "origin", *SHAPE_COLUMNS, "confidence", "on_edge", "excluded")
 
 
 def empty_layer(name: str) -> GeoDataFrame:
@@ -71,5 +52,7 @@ def empty_layer(name: str) -> GeoDataFrame:
     import geopandas
     import pandas
 
-    fields = {field: pandas.Series(dtype=DTYPES[kind]) for field, kind in LAYERS[name].fields.items()}
+    kinds = LAYERS[name].fields
+    names = (*SEGMENTED, "ring", "year") if name == "vessels" else kinds
+    fields = {field: pandas.Series(dtype=DTYPES[kinds[field]]) for field in names}
     return geopandas.GeoDataFrame(fields, geometry=geopandas.GeoSeries(), crs=SLIDE_CRS)

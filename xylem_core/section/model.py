@@ -60,4 +60,5 @@ class Section:
     reviewed: GeoDataFrame = field(default_factory=partial(empty_layer, "reviewed"))
     suggested_boundaries: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_boundaries"))
     suggested_exclusions: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_exclusions"))
+    suggested_pith: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_pith"))
     rings: GeoDataFrame = field(default_factory=partial(empty_layer, "rings"))

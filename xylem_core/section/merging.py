@@ -1,0 +1,178 @@
+"""A new segmentation into an existing section: only untouched model output is replaced."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from xylem_core.errors import SectionError
+from xylem_core.section.features import annotated, last_vessel_id, union, vessel_chunks
+from xylem_core.section.geopackage import Rows, select
+from xylem_core.section.layers import DRAWN, SUGGESTED
+from xylem_core.section.model import SectionInfo
+from xylem_core.section.record import WOOD, Record
+from xylem_core.section.results import clear_measurements, rescale
+from xylem_core.section.store import Store
+
+_log = logging.getLogger(__name__)
+
+# A new vessel gives way to a corrected one when they share this much of the smaller one's area,
+# and stays deleted when this much of it lies where a deleted one was.
+SHARED_WITH_CORRECTED = 0.2
+SHARED_WITH_DELETED = 0.3
+
+
+def holds_work(store: Store) -> bool:
+    """Whether the user has drawn, corrected or noted anything."""
+    if any(len(store.geometries(name)) for name in DRAWN) or not wood_is_untouched(store):
+        return True
+    table, untouched = store.layer("vessels"), 0
+    for rows in () if table is None else vessel_chunks(store, table):
+        if (rows["origin"] == "user").any():
+            return True
+        untouched += len(rows["fid"])
+    recorded = np.count_nonzero(Record(store.db, store.info.pixel_size).ids())
+    return untouched < recorded or (table is not None and len(annotated(table)) > 0)
+
+
+def check_same_image(store: Store, info: SectionInfo) -> None:
+    """Work drawn on one image must not be carried to another. A file saved again counts as the same."""
+    old = store.info
+    renamed = old.image and info.image and old.image.stem != info.image.stem
+    differs = (old.width, old.height) != (info.width, info.height) or (
+        renamed and old.checksum != info.checksum
+    )
+    if differs and holds_work(store):
+        raise SectionError(
+            f"{store.path} holds work drawn on another image ({old.image or 'an array'}, {old.width} × "
+            f"{old.height} px). Choose another output file."
+        )
+
+
+def adopt(store: Store, info: SectionInfo) -> None:
+    """Take on a new segmentation's provenance and pixel size."""
+    check_same_image(store, info)
+    if store.info.checksum != info.checksum:
+        _log.warning("The image has changed since %s was made. Check what was drawn on it.", store.path)
+    if (store.info.width, store.info.height) != (
+        info.width,
+        info.height,
+    ) or store.info.checksum != info.checksum:
+        for name in SUGGESTED:
+            table = store.writable(name)
+            table.delete(table.read([])["fid"])
+    rescale(store, info.pixel_size)
+    clear_measurements(store)
+    store.info = replace(info, settings=store.info.settings | info.settings)
+
+
+def wood_is_untouched(store: Store) -> bool:
+    record, table = Record(store.db, store.info.pixel_size), store.layer("wood")
+    if table is None or not len(table):
+        return not record.has(WOOD)
+    rows = table.read()
+    by_model = len(table) == 1 and rows.get("origin", [None])[0] != "user"
+    return by_model and bool(record.matches(np.array([WOOD]), rows["geometry"])[0])
+
+
+def put_wood(store: Store, wood: shapely.Geometry | None, origin: str = "model") -> None:
+    """Replace the model's wood outline, unless the user has changed or deleted it."""
+    table, record = store.writable("wood"), Record(store.db, store.info.pixel_size)
+    fids = table.read([])["fid"]
+    if not wood_is_untouched(store):
+        table.update({"fid": fids, "origin": np.full(len(fids), "user")})
+        return
+    record.remove(np.array([WOOD]))
+    parts = shapely.get_parts(shapely.get_parts(wood))
+    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+    if not len(parts):
+        table.delete(fids)
+        return
+    outline = np.array([shapely.multipolygons(parts)])
+    table.write(
+        {"fid": np.array([*fids.tolist(), None][:1]), "origin": np.array([origin]), "geometry": outline}
+    )
+    if origin != "user":
+        record.add(np.array([WOOD]), outline)
+
+
+def merge_vessels(store: Store, chunks: Iterable[Rows]) -> None:
+    """A new vessel in the place of an untouched one takes over its number and the user's fields."""
+    table, record = store.writable("vessels"), Record(store.db, store.info.pixel_size)
+    reviewed = union(store, "reviewed")
+    kept, old, intact = _sort_existing(store, reviewed)
+    deleted = shapely.STRtree(record.polygons(np.setdiff1d(record.ids(), [WOOD, *intact])))
+    noted = np.isin(old["fid"], annotated(table))
+    replaced = np.zeros(len(noted), bool)
+    last_id = last_vessel_id(store, table)
+
+    for rows in chunks:
+        polygons = rows["geometry"]
+        wanted = ~shapely.intersects(reviewed, shapely.centroid(polygons))
+        new, other, shared = _overlaps(polygons, kept)
+        smaller = np.minimum(shapely.area(polygons[new]), shapely.area(kept.geometries[other]))
+        wanted[new[shared > SHARED_WITH_CORRECTED * smaller]] = False
+        new, _, shared = _overlaps(polygons, deleted)
+        wanted[new[shared > SHARED_WITH_DELETED * shapely.area(polygons[new])]] = False
+
+        new, before = contained(polygons, old["x"], old["y"], ~replaced)
+        wanted &= np.bincount(new, noted[before], len(polygons)) < 2  # or one vessel's notes would be lost
+        order = np.argsort(~noted[before], kind="stable")
+        new, before = one_to_one(*(side[order][wanted[new[order]]] for side in (new, before)))
+        replaced[before] = True
+
+        fids, ids = np.full(len(polygons), None), np.zeros(len(polygons), np.int64)
+        fids[new], ids[new] = old["fid"][before], old["vessel_id"][before]
+        unnumbered = np.flatnonzero(wanted & (ids == 0))
+        ids[unnumbered] = last_id + 1 + np.arange(len(unnumbered))
+        last_id += len(unnumbered)
+        rows = select(rows | {"fid": fids, "vessel_id": ids}, wanted)
+        table.write(rows)
+        record.remove(rows["vessel_id"])
+        made = rows["origin"] != "user"
+        record.add(rows["vessel_id"][made], rows["geometry"][made])
+
+    gone = ~replaced & ~noted
+    table.delete(old["fid"][gone])
+    record.remove(old["vessel_id"][gone])
+    if len(kept) or len(deleted):
+        _log.info(
+            "Kept %d corrected or reviewed vessels; %d stay replaced or deleted.", len(kept), len(deleted)
+        )
+
+
+def contained(polygons: np.ndarray, x: np.ndarray, y: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """Pairs of a polygon and a point in it, as two rows of indices."""
+    left, bottom, right, top = shapely.total_bounds([*polygons, None])
+    near = np.flatnonzero(among & (x >= left) & (x <= right) & (y >= bottom) & (y <= top))
+    point, polygon = shapely.STRtree(polygons).query(shapely.points(x[near], y[near]), "within")
+    return np.array([polygon, near[point]])
+
+
+def one_to_one(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Of pairs that share a member, the earliest."""
+    earliest = np.intersect1d(*(np.unique(side, return_index=True)[1] for side in (first, second)))
+    return first[earliest], second[earliest]
+
+
+def _sort_existing(store: Store, reviewed: shapely.Geometry) -> tuple[shapely.STRtree, Rows, np.ndarray]:
+    """The outlines that stay, a point in each vessel that may go, and the numbers of all untouched ones."""
+    table = store.writable("vessels")
+    kept, old, intact = [], [], []
+    for rows in vessel_chunks(store, table):
+        polygons, edited = rows.pop("geometry"), rows["origin"] == "user"
+        table.update({name: np.array(values.tolist()) for name, values in select(rows, edited).items()})
+        stays = edited | shapely.intersects(reviewed, shapely.centroid(polygons))
+        x, y = shapely.get_coordinates(shapely.point_on_surface(polygons)).T
+        kept.append(polygons[stays])
+        old.append(select({"fid": rows["fid"], "vessel_id": rows["vessel_id"], "x": x, "y": y}, ~stays))
+        intact.append(rows["vessel_id"][~edited])
+    joined = {name: np.concatenate([part[name] for part in old]) for name in old[0]}
+    return shapely.STRtree(np.concatenate(kept)), joined, np.concatenate(intact)
+
+
+def _overlaps(polygons: np.ndarray, tree: shapely.STRtree) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    own, other = tree.query(polygons, "intersects")
+    return own, other, shapely.area(shapely.intersection(polygons[own], tree.geometries[other]))

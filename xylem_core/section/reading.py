@@ -1,0 +1,104 @@
+"""From a section file to data frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from xylem_core.errors import SectionError
+from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.section.features import numbers, own_fields, repaired, vessel_chunks, with_shape
+from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
+from xylem_core.section.layers import DTYPES, LAYERS, empty_layer
+from xylem_core.section.model import Section, SectionInfo
+from xylem_core.section.store import Store, reading
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+    from pandas import DataFrame
+
+
+def read_info(path: str | Path) -> SectionInfo:
+    """A section's image, pixel size, model and settings."""
+    with reading(path) as store:
+        return store.info
+
+
+def read_section(path: str | Path, vessels: bool = True) -> Section:
+    """All layers of a section file, indexed by feature id. `vessels=False` leaves that layer empty."""
+    with reading(path) as store:
+        return Section(
+            store.info, **{name: _read(store, name) for name in LAYERS if vessels or name != "vessels"}
+        )
+
+
+def read_table(path: str | Path, name: str) -> DataFrame:
+    """One layer or table, which may be the user's own."""
+    with reading(path) as store:
+        return _read(store, name)
+
+
+def iter_vessels(path: str | Path, size: int = CHUNK) -> Iterator[GeoDataFrame]:
+    """The vessels, at most `size` at a time."""
+    with reading(path) as store:
+        yield from _vessel_frames(store, size)
+
+
+def _read(store: Store, name: str) -> DataFrame:
+    import pandas
+
+    table = store.layer(name)
+    if table is None and name not in LAYERS:
+        raise SectionError(f"{store.path} has no layer or table named {name}.")
+    if table is None:
+        return empty_layer(name)
+    if name == "vessels":
+        return pandas.concat(_vessel_frames(store, CHUNK))
+    rows = table.read()
+    if name in LAYERS:
+        absent = {field: np.full(len(rows["fid"]), None) for field in LAYERS[name].fields}
+        rows = with_shape(absent | rows | {"geometry": repaired(rows["geometry"])}, name)
+    return _frame(table, rows)
+
+
+def _vessel_frames(store: Store, size: int) -> Iterator[GeoDataFrame]:
+    table = store.layer("vessels")
+    if table is None:
+        yield empty_layer("vessels")
+        return
+    # The fields that measuring fills are left out until it has.
+    first = store.db.execute(
+        f"SELECT {', '.join(f'count({quoted(n)})' for n in table.fields) or 0} FROM {table.sql}"
+    )
+    filled = [name for name, count in zip(table.fields, first.fetchone(), strict=False) if count]
+    for rows in vessel_chunks(store, table, ["ring", "year", *filled, *own_fields(table)], size):
+        yield _frame(table, rows)
+
+
+def _frame(table: Table, rows: Rows) -> DataFrame:
+    import geopandas
+    import pandas
+
+    declared = LAYERS[table.name].fields if table.name in LAYERS else {}
+    columns = {}
+    for name, values in rows.items():
+        kind = declared.get(name) or ("BOOLEAN" if table.fields.get(name) == "BOOLEAN" else None)
+        if kind in ("INTEGER", "REAL", "BOOLEAN"):
+            try:
+                columns[name] = pandas.Series(numbers(values, table, name)).astype(DTYPES[kind])
+            except (TypeError, ValueError, OverflowError) as error:
+                raise SectionError(
+                    f"The field {name} of {table.name} must hold whole numbers. Correct it."
+                ) from error
+        elif name not in ("fid", "geometry"):
+            column = pandas.Series(values.copy(), dtype=object)
+            columns[name] = column if kind or "TEXT" in table.fields[name] else column.convert_dtypes()
+    frame = pandas.DataFrame(columns, index=range(len(rows["fid"])))
+    if table.geometry:
+        frame = geopandas.GeoDataFrame(
+            frame, geometry=rows["geometry"], crs=SLIDE_CRS if table.on_slide else None
+        )
+    return frame.set_axis(pandas.Index(rows["fid"], name="fid"))

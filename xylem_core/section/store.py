@@ -1,0 +1,237 @@
+"""Opening a section file: its provenance, its locks, and changes that happen wholly or not at all."""
+
+import json
+import math
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xylem_core import __version__
+from xylem_core.errors import SectionError
+from xylem_core.section.geopackage import Table, add_geometry_functions, create_geopackage, has_table
+from xylem_core.section.layers import LAYERS
+from xylem_core.section.model import SectionInfo
+from xylem_core.section.record import create_record
+from xylem_core.section.styles import add_styles
+
+FORMAT_VERSION = 1
+LOCK_SECONDS = 5
+_INFO_FIELDS = {
+    "format_version": "INTEGER",
+    "package_version": "TEXT",
+    "image": "TEXT",
+    "image_absolute": "TEXT",
+    "checksum": "TEXT",
+    "width_px": "INTEGER",
+    "height_px": "INTEGER",
+    "pixel_size_um": "REAL",
+    "model": "TEXT",
+    "settings": "TEXT",
+}
+_editor_consents = ContextVar("editor_consents", default=False)
+
+
+class Store:
+    """An open section file."""
+
+    def __init__(self, db: sqlite3.Connection, path: Path, info: SectionInfo | None = None) -> None:
+        self.db, self.path = db, path
+        self.info = info or self._read_info()
+
+    def layer(self, name: str) -> Table | None:
+        """None if the user has removed it."""
+        if not has_table(self.db, name):
+            return None
+        table = Table(self.db, name)
+        if name in LAYERS and not table.on_slide and len(table):
+            raise SectionError(
+                f"The layer {name} of {self.path} is not in the section's coordinates, so it is probably in "
+                "pixels. Save it in millimetres, with the CRS of the other layers."
+            )
+        return table
+
+    def writable(self, name: str) -> Table:
+        """A standard layer with all its fields, made again if it is gone."""
+        layer, table = LAYERS[name], self.layer(name)
+        if table is None:
+            table = Table.create(self.db, name, layer.fields, layer.description, layer.geometry_type)
+            table.index()
+        table.add_fields(layer.fields)
+        return table
+
+    def geometries(self, name: str) -> np.ndarray:
+        table = self.layer(name)
+        return np.empty(0, object) if table is None else table.read(["geometry"])["geometry"]
+
+    def save_info(self) -> None:
+        """A relative image path is taken from the section's folder, and is all that is stored of it."""
+        info = self.info
+        relative = absolute = ""
+        if info.image and info.image.is_absolute():
+            relative = absolute = str(info.image)
+            with suppress(ValueError):  # on another drive
+                relative = Path(os.path.relpath(info.image, self.path.resolve().parent)).as_posix()
+        elif info.image:
+            relative = info.image.as_posix()
+        values = [FORMAT_VERSION, __version__, relative, absolute, info.checksum, int(info.width)]
+        values += [
+            int(info.height),
+            float(info.pixel_size),
+            info.model,
+            json.dumps(info.settings, default=_plain),
+        ]
+        row = {name: np.array([value]) for name, value in zip(_INFO_FIELDS, values, strict=True)}
+        table = Table(self.db, "section")
+        table.write(row | {"fid": np.array([*table.read([])["fid"], 1][:1])})
+        self.db.executemany(
+            "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? WHERE table_name = ?",
+            [(*info.frame.bounds, name) for name in LAYERS],
+        )
+
+    def _read_info(self) -> SectionInfo:
+        rows = Table(self.db, "section").read() if has_table(self.db, "section") else {}
+        row = {name: values[0] for name, values in rows.items() if len(values)}
+        if not isinstance(row.get("format_version"), int):
+            raise SectionError(
+                f"{self.path} is not a Xylem section file. Make one with `xylem segment`, under another name."
+            )
+        if row["format_version"] > FORMAT_VERSION:
+            raise SectionError(
+                f"{self.path} has format version {row['format_version']}, from a newer Xylem. "
+                f"This one reads up to version {FORMAT_VERSION}: update Xylem."
+            )
+        try:
+            places = [
+                self.path.resolve().parent / row[key] for key in ("image", "image_absolute") if row[key]
+            ]
+            image = min(places, key=lambda place: not os.path.isfile(place)).resolve() if places else None
+            sizes = int(row["width_px"]), int(row["height_px"]), float(row["pixel_size_um"])
+            if not all(0 < size < math.inf for size in sizes):
+                raise ValueError("a size is not positive")
+            return SectionInfo(
+                image, row["checksum"], *sizes, row["model"], dict(json.loads(row["settings"]))
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise SectionError(
+                f"The table `section` of {self.path} is damaged ({error}). Restore the file from a copy."
+            ) from error
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
+@contextmanager
+def reading(path: str | Path) -> Iterator[Store]:
+    """The file as it is at one moment."""
+    with _connection(Path(path)) as db:
+        db.execute("PRAGMA query_only = ON")
+        db.execute("BEGIN")
+        yield Store(db, Path(path))
+
+
+@contextmanager
+def updating(path: str | Path) -> Iterator[Store]:
+    """Change the file and its `info` in one transaction."""
+    with _locked(Path(path)) as store:
+        yield store
+        store.save_info()
+        store.db.execute("COMMIT")
+
+
+@contextmanager
+def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[Store]:
+    """Build at `scratch` the file that is meant for `path`. The caller indexes the vessels."""
+    scratch.touch()
+    with _connection(scratch, path) as db:
+        for statement in ("PRAGMA journal_mode = OFF", "PRAGMA synchronous = OFF", "BEGIN"):
+            db.execute(statement)
+        create_geopackage(db)
+        vessels = LAYERS["vessels"]
+        Table.create(db, "vessels", vessels.fields, vessels.description, vessels.geometry_type)
+        store = Store(db, path, info)
+        for name in LAYERS:
+            store.writable(name)
+        Table.create(db, "section", _INFO_FIELDS, "Where the vessels came from")
+        create_record(db)
+        add_styles(db)
+        yield store
+        store.save_info()
+        db.execute("COMMIT")
+
+
+@contextmanager
+def editor_consents() -> Iterator[None]:
+    """Allow writing although QGIS has the file in edit mode. For the plugin, which saves its edits first."""
+    token = _editor_consents.set(True)
+    try:
+        yield
+    finally:
+        _editor_consents.reset(token)
+
+
+def is_taken(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def check_writable(path: str | Path, overwrite: bool = False) -> None:
+    """Refuse now what would be refused after the work is done."""
+    path = Path(path)
+    if path.is_dir() or path.suffix.lower() != ".gpkg":
+        raise SectionError(f"{path} cannot be a section file. Give a file name that ends in .gpkg.")
+    if not is_taken(path):
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        if not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise SectionError(f"Nothing can be written in {folder}. Choose another folder for {path.name}.")
+    elif overwrite:
+        with _locked(path):
+            return
+    else:
+        raise SectionError(
+            f"{path} exists. Choose another name, or use --overwrite, which keeps your drawn work."
+        )
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[Store]:
+    with _connection(path) as db:
+        Store(db, path)  # a foreign file is left exactly as it is
+        if not _editor_consents.get():
+            # QGIS edits in WAL mode. Leaving that mode fails while it does, and recovers what a crash left.
+            db.execute("PRAGMA journal_mode = DELETE")
+        db.execute("BEGIN IMMEDIATE")
+        yield Store(db, path)
+
+
+@contextmanager
+def _connection(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Connection]:
+    if not path.is_file():
+        raise SectionError(
+            f"{path} is a folder, not a section file." if path.is_dir() else f"{path} does not exist."
+        )
+    try:
+        # Not read-only even for readers: rolling back after a crash needs write access.
+        with closing(sqlite3.connect(path, LOCK_SECONDS, isolation_level=None)) as db:
+            add_geometry_functions(db)
+            yield db
+    except sqlite3.Error as error:
+        raise SectionError(_explain(error, shown or path)) from error
+
+
+def _explain(error: sqlite3.Error, path: Path) -> str:
+    match getattr(error, "sqlite_errorcode", 0) & 255:
+        case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
+            return f"{path} is being edited in QGIS or another program. Save and stop editing there first."
+        case sqlite3.SQLITE_NOTADB:
+            return f"{path} is not a Xylem section file. Give the .gpkg file that `xylem segment` made."
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            return f"{path} was not written: the disk is full or failing ({error}). Make room and try again."
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            return f"No permission for {path} or its folder ({error}). Copy it to a folder of your own."
+    return f"{path} is truncated or damaged ({error}). Restore it from a copy."

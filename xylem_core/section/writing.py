@@ -1,0 +1,177 @@
+"""Writing a section. A new file appears whole or not at all; an existing one changes in one transaction."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+
+from xylem_core.formats.atomic import publish, scratch_folder
+from xylem_core.imaging.calibration import check_pixel_size
+from xylem_core.section import merging
+from xylem_core.section.features import repaired
+from xylem_core.section.geopackage import CHUNK, Rows, Table, has_table, select
+from xylem_core.section.layers import DRAWN, LAYERS
+from xylem_core.section.model import Section, SectionInfo
+from xylem_core.section.record import Record
+from xylem_core.section.results import clear_measurements, flag_excluded, rescale
+from xylem_core.section.store import Store, check_writable, creating, is_taken, reading, updating
+from xylem_core.vessels.shape import shape_columns
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_log = logging.getLogger(__name__)
+
+
+def write_segmentation(
+    path: str | Path,
+    info: SectionInfo,
+    chunks: Iterable[Rows],
+    wood: Callable[[], shapely.Geometry | None] = lambda: None,
+    overwrite: bool = False,
+) -> int:
+    """Stream vessels into a section file, and give the number that it then holds.
+
+    Each chunk has an array per field and one named "geometry". `wood` is called after the last chunk.
+    """
+    return _write(Path(path), info, chunks, lambda store: merging.put_wood(store, wood()), overwrite)
+
+
+def write_section(path: str | Path, section: Section, overwrite: bool = False) -> None:
+    """Save a section. In an existing file the user's work wins: to change that, use `update_section`."""
+    vessels = _rows(section.vessels)
+    vessels.pop("fid", None)
+    wood = _rows(section.wood)
+    origin = next(iter(wood.get("origin", [])), None) or "user"
+
+    def write_rest(store: Store) -> None:
+        corrected = merging.holds_work(store) and is_taken(store.path)
+        merging.put_wood(store, shapely.union_all(repaired(wood["geometry"])), origin)
+        for name in [name for name in LAYERS if name not in ("vessels", "wood")]:
+            if name not in DRAWN or not len(store.geometries(name)):
+                _put(store, name, getattr(section, name).reset_index(drop=True))
+            elif len(getattr(section, name)):
+                _log.warning("%s keeps the %s that it already has.", store.path, name)
+        if corrected:
+            clear_measurements(store)
+
+    starts = range(0, len(section.vessels), CHUNK)
+    chunks = (select(vessels, slice(start, start + CHUNK)) for start in starts)
+    _write(Path(path), section.info, chunks, write_rest, overwrite)
+
+
+def update_section(
+    path: str | Path, layers: Mapping[str, DataFrame] | None = None, settings: Mapping[str, Any] | None = None
+) -> None:
+    """Change layers and merge `settings` into the stored ones, in one transaction.
+
+    A frame without geometry, indexed by feature id, sets those fields of those features and nothing else.
+    One with geometry becomes the layer; where its index is named "fid", as `read_section` gives it,
+    features keep their other fields. Any name but a standard layer's is a plain table, which is replaced.
+    """
+    with updating(path) as store:
+        for name, frame in (layers or {}).items():
+            _put(store, name, frame)
+        store.info.settings.update(settings or {})
+
+
+def recalibrate(path: str | Path, pixel_size: float) -> None:
+    """Give a section another pixel size in µm. All geometry follows; ring statistics must be measured again."""
+    with updating(path) as store:
+        rescale(store, check_pixel_size(pixel_size))
+
+
+def _write(
+    path: Path,
+    info: SectionInfo,
+    chunks: Iterable[Rows],
+    write_rest: Callable[[Store], None],
+    overwrite: bool,
+) -> int:
+    """The vessels go to a scratch file first, so that an existing section is locked only briefly."""
+    check_writable(path, overwrite)
+    if is_taken(path):
+        with reading(path) as existing:
+            merging.check_same_image(existing, info)
+    with scratch_folder(path) as folder:
+        with creating(folder / "partial", path, info) as store:
+            count, fields = _stream(store, chunks)
+            check_writable(path, overwrite)
+            if is_taken(path):
+                with updating(path) as target:
+                    merging.adopt(target, info)
+                    merging.merge_vessels(target, store.writable("vessels").chunks(fields))
+                    write_rest(target)
+                    flag_excluded(target)
+                    return len(target.writable("vessels"))
+            write_rest(store)
+            flag_excluded(store)
+        for suffix in ("-wal", "-shm", "-journal"):  # those of a deleted file would be replayed into this one
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        publish(folder / "partial", path)
+    return count
+
+
+def _stream(store: Store, chunks: Iterable[Rows]) -> tuple[int, list[str]]:
+    """Fill a new file's vessel layer; gives their number and the fields that they came with."""
+    table, record = store.writable("vessels"), Record(store.db, store.info.pixel_size)
+    bounds, fields, count, last_id = [np.empty((0, 4))], {"origin": 0, "geometry": 0}, 0, 0
+    for rows in chunks:
+        polygons = np.asarray(rows["geometry"], object)
+        rows = {"origin": np.full(len(polygons), "user"), "excluded": np.zeros(len(polygons), bool)} | rows
+        if "x_mm" not in rows or np.isnan(rows["x_mm"].astype(float)).any():
+            rows |= shape_columns(polygons)
+        ids = np.asarray(rows.get("vessel_id", np.full(len(polygons), np.nan))).astype(float)
+        last_id = int(np.nanmax(ids, initial=last_id))
+        ids = np.where(ids > 0, ids, last_id + np.cumsum(~(ids > 0))).astype(np.int64)
+        last_id = int(ids.max(initial=last_id))
+        table.write(rows | {"vessel_id": ids})
+        made = rows["origin"] != "user"
+        record.add(ids[made], polygons[made])
+        bounds.append(shapely.bounds(polygons))
+        fields |= dict.fromkeys(rows, 0)
+        count += len(polygons)
+    table.index(np.arange(count) + 1, np.concatenate(bounds))
+    return count, list(fields)
+
+
+def _put(store: Store, name: str, frame: DataFrame) -> None:
+    rows = _rows(frame)
+    if name not in LAYERS:
+        table = Table(store.db, name) if has_table(store.db, name) else Table.create(store.db, name, {}, "")
+        table.delete(table.read([])["fid"])
+        table.write(rows)
+        return
+    table = store.writable(name)
+    if "geometry" not in rows:
+        table.update(rows | {"fid": frame.index.to_numpy(np.int64)})
+        return
+    if "fid" not in rows:
+        rows["fid"] = np.full(len(frame), None)
+        if name == "rings":  # a ring measured again keeps the user's fields
+            old = table.read(["geometry"])
+            x, y, *_ = shapely.bounds(shapely.point_on_surface(repaired(old["geometry"]))).T
+            new, before = merging.one_to_one(*merging.contained(rows["geometry"], x, y, ~np.isnan(x)))
+            rows["fid"][new] = old["fid"][before]
+    table.delete(np.setdiff1d(table.read([])["fid"], [fid for fid in rows["fid"] if fid is not None]))
+    table.write(rows)
+
+
+def _rows(frame: DataFrame) -> Rows:
+    rows = {}
+    for name, column in frame.items():
+        if column.dtype.name == "geometry":
+            rows["geometry"] = column.to_numpy()
+        elif isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+            rows[str(name)] = column.to_numpy()
+        else:
+            plain = column.astype("string") if column.dtype.kind == "M" else column.convert_dtypes()
+            rows[str(name)] = plain.to_numpy(object, na_value=None)
+    if frame.index.name == "fid" and frame.index.is_unique:
+        rows["fid"] = frame.index.to_numpy(object, na_value=None)
+    return rows
