@@ -37,8 +37,7 @@ class Image:
         self.pixel_sides = sides = stored_pixel_sides(raster.tags)
         self.pixel_size = float(f"{np.sqrt(np.prod(sides)):.7g}") if sides and is_square(sides) else None
         self.has_alpha = raster.has_alpha or (
-            raster.palette is not None
-            and bool(raster.palette[raster.palette.any(axis=1), 3].min(initial=255) < 255)
+            raster.palette is not None and bool(raster.palette[:, 3].min() < 255)
         )
 
     def read(
@@ -60,7 +59,7 @@ class Image:
     def _stored(self, top: int, left: int, height: int, width: int) -> np.ndarray:
         pixels = self._raster.read(top, left, height, width)
         palette = self._raster.palette
-        return pixels if palette is None else np.take(palette, pixels[..., 0], axis=0)
+        return pixels if palette is None else np.take(palette, pixels[..., 0], axis=0, mode="clip")
 
     def _read_rgb(self, top: int, left: int, height: int, width: int) -> np.ndarray:
         stored = self._stored(top, left, height, width)

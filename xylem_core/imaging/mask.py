@@ -35,7 +35,7 @@ class Mask:
         if labels.dtype.kind in "if":
             labels = np.nan_to_num(labels).clip(0)
         if raster.palette is not None:
-            labels = self._palette_labels[labels]
+            labels = np.take(self._palette_labels, labels, mode="clip")
         elif raster.driver == "JPEG":
             labels = pixels.max(axis=2)
         elif raster.bands >= 3:
@@ -48,8 +48,8 @@ class Mask:
         palette = np.asarray(self._raster.palette)
         values = np.arange(len(palette), dtype=np.int32)
         background = ~palette[:, :3].any(axis=1) | (palette[:, 3] == 0)
-        inverting = np.array_equal(palette[:, 0], values[::-1])  # ImageJ shows its masks black on white
-        if inverting or background[0] or not background[palette.any(axis=1)].any():
+        inverting = np.array_equal(palette[:, 0], 255 - values)  # ImageJ shows its masks black on white
+        if inverting or background[0] or not background.any():
             return values
         return np.where(background, 0, values + 1)
 

@@ -106,9 +106,7 @@ class FileRaster(Raster):
         self.has_alpha = kinds[-1] == "alpha"
         self.tags = source.tags()
         if kinds[0] == "palette":
-            self.palette = np.zeros((np.iinfo(self.dtype).max + 1, 4), np.uint8)
-            for value, colour in source.colormap(1).items():
-                self.palette[value] = colour
+            self.palette = np.array(list(source.colormap(1).values()), np.uint8)
         self.tags |= source.tags(1, ns="IMAGE_STRUCTURE")
 
         self._lock = threading.Lock()

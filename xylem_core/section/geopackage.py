@@ -6,19 +6,22 @@ small image takes to segment.
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import shapely
 
 from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.section.spatial_index import add_index
+from xylem_core.section.spatial_index import add_index, drop_index
 
 # One array per field. "fid" is the feature id and "geometry" holds shapely geometries.
 Rows = dict[str, np.ndarray]
 
 CHUNK = 20_000
+_MOST_VALUES = 4000
 _SLIDE_SRS = 100_000
 _WGS84 = (
     'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
@@ -152,6 +155,18 @@ class Table:
         """Give a layer made by `create` its spatial index, from the ids and bounds of all its features."""
         add_index(self.db, self.name, np.asarray(fids, np.int64), np.reshape(bounds, (-1, 4)))
 
+    @contextmanager
+    def reindexed(self) -> Iterator[None]:
+        """For changes to most geometries: the index is built anew afterwards, instead of row by row."""
+        usual = self.name.isidentifier() and (self.key, self.geometry) == ("fid", "geom")
+        if not (usual and has_table(self.db, f"rtree_{self.name}_geom")):
+            yield
+            return
+        drop_index(self.db, self.name)
+        yield
+        parts = [(rows["fid"], shapely.bounds(rows["geometry"])) for rows in self.chunks(["geometry"])]
+        self.index(*map(np.concatenate, zip(*parts, strict=True)))
+
     def chunks(self, names: Iterable[str] | None = None, size: int = CHUNK) -> Iterator[Rows]:
         """Features in the order of their ids, at least one chunk. The table may be updated meanwhile."""
         everything = [*self.fields, *(["geometry"] if self.geometry else [])]
@@ -182,9 +197,13 @@ class Table:
             )
             self.update(select(rows, known))
             rows = select(rows, ~known)
-        self._execute(
-            f"INSERT INTO {self.sql} ({self._columns(rows)}) VALUES ({', '.join('?' * len(rows))})", rows
-        )
+        # Many rows to a statement: SQLite's cost is mostly per statement, and so is the wait for the GIL.
+        marks = f"({', '.join('?' * len(rows))})"
+        for values in self._batches(rows, _MOST_VALUES // len(rows)):
+            query = (
+                f"INSERT INTO {self.sql} ({self._columns(rows)}) VALUES {', '.join([marks] * len(values))}"
+            )
+            self.db.execute(query, list(chain.from_iterable(values)))
 
     def update(self, rows: Rows) -> None:
         """Set fields of the features that "fid" names."""
@@ -208,12 +227,16 @@ class Table:
         return ", ".join(quoted(special.get(name) or name) for name in names)
 
     def _execute(self, query: str, rows: Rows) -> None:
+        for values in self._batches(rows, CHUNK):
+            self.db.executemany(query, values)
+
+    def _batches(self, rows: Rows, size: int) -> Iterator[list[tuple[Any, ...]]]:
         self.add_fields({n: _field_type(v) for n, v in rows.items() if n not in ("fid", "geometry")})
-        for start in range(0, len(next(iter(rows.values()))), CHUNK):
-            part = select(rows, slice(start, start + CHUNK))
-            columns = [self._encode(v) if name == "geometry" else v.tolist() for name, v in part.items()]
-            self.db.executemany(query, zip(*columns, strict=True))
         self.db.execute(f"UPDATE gpkg_contents SET last_change = {_NOW} WHERE table_name = ?", [self.name])
+        for start in range(0, len(next(iter(rows.values()))), size):
+            part = select(rows, slice(start, start + size))
+            columns = [self._encode(v) if name == "geometry" else v.tolist() for name, v in part.items()]
+            yield list(zip(*columns, strict=True))
 
     def _encode(self, geometries: np.ndarray) -> list[bytes | None]:
         if self.geometry_type == "MULTIPOLYGON":

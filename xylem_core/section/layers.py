@@ -41,6 +41,13 @@ LAYERS = {
     "suggested_pith": Layer("POINT", {"confidence": "REAL"}, "The proposed pith"),
     "rings": Layer("MULTIPOLYGON", _fields(RING_COLUMNS), "Growth rings and their statistics"),
 }
+COLOURS = {
+    "vessels": (255, 230, 0),
+    "excluded": (150, 150, 150),
+    "boundaries": (0, 60, 255),
+    "exclusions": (255, 40, 40),
+    "wood": (0, 170, 70),
+}
 SUGGESTED = ("suggested_boundaries", "suggested_exclusions", "suggested_pith")
 DRAWN = ("boundaries", "exclusions", "pith", "reviewed")
 # What segmenting tells of a vessel. Its other fields come from measuring.

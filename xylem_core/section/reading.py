@@ -47,6 +47,14 @@ def iter_vessels(path: str | Path, size: int = CHUNK) -> Iterator[GeoDataFrame]:
         yield from _vessel_frames(store, size)
 
 
+def iter_outlines(path: str | Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Only the vessels' polygons as stored, and which are excluded, chunk by chunk."""
+    with reading(path) as store:
+        table = store.layer("vessels")
+        for rows in () if table is None else table.chunks({"geometry", *{"excluded"} & set(table.fields)}):
+            yield rows["geometry"], rows.get("excluded", np.zeros(len(rows["fid"]))) == 1
+
+
 def _read(store: Store, name: str) -> DataFrame:
     import pandas
 

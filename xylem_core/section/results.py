@@ -44,10 +44,11 @@ def rescale(store: Store, pixel_size: float) -> None:
         table = store.layer(name)
         if table is None or not table.on_slide:
             continue
-        for rows in table.chunks(["geometry"]):
-            rows = select(rows, ~shapely.is_missing(rows["geometry"]))
-            rows["geometry"] = _scaled(rows["geometry"], factor)
-            table.update(rows | (shape_columns(rows["geometry"]) if name == "vessels" else {}))
+        with table.reindexed():
+            for rows in table.chunks(["geometry"]):
+                rows = select(rows, ~shapely.is_missing(rows["geometry"]))
+                rows["geometry"] = _scaled(rows["geometry"], factor)
+                table.update(rows | (shape_columns(rows["geometry"]) if name == "vessels" else {}))
         sides = ", ".join(f"{side} = {side} * :factor" for side in ("min_x", "min_y", "max_x", "max_y"))
         store.db.execute(
             f"UPDATE gpkg_contents SET {sides} WHERE table_name = :name", {"factor": factor, "name": name}

@@ -10,7 +10,7 @@ _CELL = np.dtype([("id", ">i8"), ("box", ">f4", 4)])  # SQLite's layout; the box
 def add_index(db: sqlite3.Connection, layer: str, fids: np.ndarray, bounds: np.ndarray) -> None:
     """Index the features that a layer has, and add the standard's triggers, which index later ones."""
     tree = f"rtree_{layer}_geom"
-    db.execute(f"DROP TABLE IF EXISTS {tree}")
+    drop_index(db, layer)
     db.execute(f"CREATE VIRTUAL TABLE {tree} USING rtree(id, minx, maxx, miny, maxy)")
     db.execute(
         "REPLACE INTO gpkg_extensions VALUES "
@@ -38,8 +38,15 @@ def add_index(db: sqlite3.Connection, layer: str, fids: np.ndarray, bounds: np.n
     }
     for name, (event, condition, action) in triggers.items():
         db.execute(
-            f"CREATE TRIGGER {tree}_{name} AFTER {event} ON {layer} WHEN {condition} BEGIN {action} END"
+            f"CREATE TRIGGER {tree}_{name} AFTER {event} ON [{layer}] WHEN {condition} BEGIN {action} END"
         )
+
+
+def drop_index(db: sqlite3.Connection, layer: str) -> None:
+    tree = f"rtree_{layer}_geom"
+    for event in ("insert", "delete", *(f"update{number}" for number in range(1, 8))):
+        db.execute(f"DROP TRIGGER IF EXISTS {tree}_{event}")
+    db.execute(f"DROP TABLE IF EXISTS {tree}")
 
 
 def _pack(db: sqlite3.Connection, tree: str, ids: np.ndarray, bounds: np.ndarray) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 
 from xylem_core.columns import RING_COLUMNS, VESSEL_COLUMNS
 from xylem_core.section.geopackage import Table
-from xylem_core.section.layers import LAYERS
+from xylem_core.section.layers import COLOURS, LAYERS
 
+_RGB = {name: ",".join(map(str, colour)) for name, colour in COLOURS.items()}
 _FIELDS = {
     **dict.fromkeys(["f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column"], "TEXT"),
     **dict.fromkeys(["styleName", "styleQML", "styleSLD"], "TEXT"),
@@ -58,15 +59,15 @@ _RENDERERS = {
     "vessels": _classes(
         """if("excluded", 'excluded', if(coalesce("origin", 'user') = 'user', 'corrected', 'found'))""",
         {
-            "found": _fill("255,230,0", 40, 0.3),
+            "found": _fill(_RGB["vessels"], 40, 0.3),
             "corrected": _fill("0,230,118", 60, 0.3, 1),
-            "excluded": _fill("150,150,150", 40, 0.2, 2),
+            "excluded": _fill(_RGB["excluded"], 40, 0.2, 2),
         },
     ),
-    "boundaries": _single(_symbol("line", line_color="0,60,255,255", line_width=0.7)),
-    "exclusions": _single(_fill("255,40,40", 255, 0.5, style="b_diagonal")),
-    "pith": _single(_dot("0,60,255")),
-    "wood": _single(_fill("0,170,70", 0, 0.6, style="no")),
+    "boundaries": _single(_symbol("line", line_color=_RGB["boundaries"], line_width=0.7)),
+    "exclusions": _single(_fill(_RGB["exclusions"], 255, 0.5, style="b_diagonal")),
+    "pith": _single(_dot(_RGB["boundaries"])),
+    "wood": _single(_fill(_RGB["wood"], 0, 0.6, style="no")),
     "reviewed": _single(_fill("0,200,220", 0, 0.6, style="no", outline_style="dot")),
     "suggested_boundaries": _single(
         _symbol("line", line_color="255,120,0,255", line_width=0.7, line_style="dash")

@@ -70,9 +70,9 @@ def update_section(
 ) -> None:
     """Change layers and merge `settings` into the stored ones, in one transaction.
 
-    A frame without geometry, indexed by feature id, sets those fields of those features and nothing else.
-    One with geometry becomes the layer; where its index is named "fid", as `read_section` gives it,
-    features keep their other fields. Any name but a standard layer's is a plain table, which is replaced.
+    A frame without geometry, indexed by feature id, sets only those fields of those features. One with
+    geometry becomes the layer; where its index is named "fid", as `read_section` gives it, features keep
+    their other fields. Any name but a standard layer's is a plain table, which is replaced.
     """
     with updating(path) as store:
         for name, frame in (layers or {}).items():
@@ -81,7 +81,7 @@ def update_section(
 
 
 def recalibrate(path: str | Path, pixel_size: float) -> None:
-    """Give a section another pixel size in µm. All geometry follows; ring statistics must be measured again."""
+    """Give a section another pixel size in µm. All geometry follows; rings must be measured again."""
     with updating(path) as store:
         rescale(store, check_pixel_size(pixel_size))
 
@@ -105,7 +105,8 @@ def _write(
             if is_taken(path):
                 with updating(path) as target:
                     merging.adopt(target, info)
-                    merging.merge_vessels(target, store.writable("vessels").chunks(fields))
+                    with target.writable("vessels").reindexed():
+                        merging.merge_vessels(target, store.writable("vessels").chunks(fields))
                     write_rest(target)
                     flag_excluded(target)
                     return len(target.writable("vessels"))
