@@ -13,6 +13,11 @@ _HOMES = {
     "XylemError": "errors",
     "read_section": "section",
     "recalibrate": "section",
+    "relink_image": "section",
+    "update_section": "section",
+    "write_overlay": "formats.overlay",
+    "segment": "jobs.segment",
+    "simulate": "jobs.simulate",
 }
 __all__ = list(_HOMES)
 

@@ -1,11 +1,13 @@
 """The `xylem` command. Each command imports the library inside its function, so that `--help` is instant."""
 
+import signal
 import sys
 from typing import Annotated
 
 import typer
 
 from xylem_core import __version__
+from xylem_core.cli import segment, simulate
 from xylem_core.cli.console import one_line, show_notes
 from xylem_core.errors import XylemError
 
@@ -38,6 +40,7 @@ def _common(
 
 def main() -> None:
     """Run the command line. An error that the user can act on becomes one line and exit status 1."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a job's time limit tidies up too
     try:
         app(prog_name="xylem")
     except (XylemError, OSError) as error:
@@ -46,3 +49,5 @@ def main() -> None:
 
 
 # Commands, in the order of the work.
+app.command()(segment.segment)
+app.command()(simulate.simulate)

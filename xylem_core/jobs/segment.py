@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import shapely
 
-from ..errors import ImageError, InputError
-from ..imaging.coordinates import SLIDE_CRS, to_pixels, to_section
-from ..imaging.image import Image, open_image, resolve_pixel_size
-from ..imaging.mask import open_mask
-from ..progress import Progress, silent
-from ..section import SectionInfo, check_writable, read_section, write_segmentation
-from ..segmentation.model import load_model
-from ..segmentation.runtimes import open_runtime
-from ..segmentation.scale import choose_scale
-from ..segmentation.tiling import DEFAULT_TILE, Tiling
-from ..segmentation.view import View, Window
-from ..vessels.detection import Detection, Outlines, mask_outlines
-from ..vessels.regions import regions
-from ..vessels.shape import shape_columns
+from xylem_core.errors import InputError
+from xylem_core.imaging.coordinates import SLIDE_CRS, to_pixels, to_section
+from xylem_core.imaging.image import Image, open_image, resolve_pixel_size
+from xylem_core.imaging.mask import open_mask
+from xylem_core.progress import Progress, silent
+from xylem_core.section import SectionInfo, check_writable, read_section, write_segmentation
+from xylem_core.segmentation.model import load_model
+from xylem_core.segmentation.runtimes import open_runtime
+from xylem_core.segmentation.scale import choose_scale
+from xylem_core.segmentation.tiling import DEFAULT_TILE, Tiling
+from xylem_core.segmentation.view import View, Window
+from xylem_core.vessels.detection import Detection, Outlines, check_fit, mask_outlines
+from xylem_core.vessels.regions import regions
+from xylem_core.vessels.shape import shape_columns
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -52,10 +52,14 @@ class SegmentOptions:
     def __post_init__(self) -> None:
         self.tiling()
         if self.scale is not None and not 1 / 32 <= self.scale <= 4:
-            raise InputError(f"The scale is {self.scale}. Give one from 1/32 to 4, or leave it out to have it chosen.")
+            raise InputError(
+                f"The scale is {self.scale}. Give one from 1/32 to 4, or leave it out to have it chosen."
+            )
         least, most = self.areas()
         if not 0 <= least < most:
-            raise InputError(f"No area lies between {least} and {most} µm². Give a least area below the greatest.")
+            raise InputError(
+                f"No area lies between {least} and {most} µm². Give a least area below the greatest."
+            )
 
     def tiling(self) -> Tiling:
         return Tiling(DEFAULT_TILE if self.tile_size is None else self.tile_size, self.overlap)
@@ -118,13 +122,17 @@ def segment_to_file(
 ) -> int:
     """Stream the vessels into a section file without holding them, and give their number."""
     check_writable(output, overwrite)
-    with _segmenting(image, pixel_size, options or SegmentOptions(), progress or silent) as (info, chunks, wood):
+    with _segmenting(image, pixel_size, options or SegmentOptions(), progress or silent) as (
+        info,
+        chunks,
+        wood,
+    ):
         return write_segmentation(output, info, chunks, wood, overwrite)
 
 
 def vessel_at(image: Image, pixel_size: float, x_mm: float, y_mm: float) -> shapely.Polygon | None:
     """The lumen round a point of an open image, or None if the point is in none."""
-    from ..vessels.picking import lumen_at
+    from xylem_core.vessels.picking import lumen_at
 
     point = to_pixels(shapely.Point(x_mm, y_mm), pixel_size)
     return to_section(lumen_at(image, point.x, point.y), pixel_size)
@@ -136,14 +144,12 @@ def _segmenting(
 ) -> Iterator[tuple[SectionInfo, Chunks, Callable[[], shapely.Geometry | None]]]:
     with open_image(source) as image:
         size, window = resolve_pixel_size(image, pixel_size), _clipped(options.window, image)
-        settings = {key: value for key, value in vars(options).items() if key.endswith("_area") or key == "window"}
+        settings = {
+            key: value for key, value in vars(options).items() if key.endswith("_area") or key == "window"
+        }
         if options.mask is not None:
             with open_mask(options.mask) as mask:
-                if (mask.width, mask.height) != (image.width, image.height):
-                    raise ImageError(
-                        f"The mask is {mask.width} × {mask.height} px but the image is {image.width} × "
-                        f"{image.height}. Save the mask at the image's size and rotation."
-                    )
+                check_fit(mask, image)
                 settings["mask"] = mask.path and mask.path.name
                 info = SectionInfo.of(image, size, "mask", {"segment": settings})
                 outlines = mask_outlines(mask.read, window, progress)
@@ -155,9 +161,15 @@ def _segmenting(
         view = View(image, options.scale or choose_scale(model, image, size), window)
         log.info("Segmenting at scale %s on %s.", 1 / view.step, runtime.name)
         settings |= {"tta": options.tta, "scale": float(1 / view.step), "device": runtime.name}
-        info = SectionInfo.of(image, size, model.identity, {"segment": settings | {"tiling": asdict(options.tiling())}})
+        info = SectionInfo.of(
+            image, size, model.identity, {"segment": settings | {"tiling": asdict(options.tiling())}}
+        )
         detection = Detection(runtime, view, options.tiling(), options.tta, progress)
-        yield info, _measured(detection, info, options), lambda: to_section(_opaque(image, detection.wood()), size)
+        yield (
+            info,
+            _measured(detection, info, options),
+            lambda: to_section(_opaque(image, detection.wood()), size),
+        )
 
 
 def _clipped(window: Window | None, image: Image) -> Window:
@@ -165,7 +177,9 @@ def _clipped(window: Window | None, image: Image) -> Window:
     bottom, right = min(top + height, image.height), min(left + width, image.width)
     top, left = max(top, 0), max(left, 0)
     if bottom <= top or right <= left:
-        raise InputError(f"The window {window} misses the image. Give (top, left, height, width) in its pixels.")
+        raise InputError(
+            f"The window {window} misses the image. Give (top, left, height, width) in its pixels."
+        )
     return top, left, bottom - top, right - left
 
 
@@ -173,11 +187,17 @@ def _opaque(image: Image, wood: shapely.Geometry | None) -> shapely.Geometry | N
     """What the user erased from the image is not wood."""
     if not image.has_alpha:
         return wood
-    shape = np.ceil(np.array([image.height, image.width]) / max(1, max(image.height, image.width) / 4000)).astype(int)
-    erased = regions(~image.read_opacity(0, 0, image.height, image.width, (int(shape[0]), int(shape[1]))), 4, 4, 0.5)
+    shape = np.ceil(
+        np.array([image.height, image.width]) / max(1, max(image.height, image.width) / 4000)
+    ).astype(int)
+    erased = regions(
+        ~image.read_opacity(0, 0, image.height, image.width, (int(shape[0]), int(shape[1]))), 4, 4, 0.5
+    )
     if not len(erased):
         return wood
-    erased = shapely.transform(shapely.multipolygons(erased), lambda p: p * (image.width, image.height) / shape[::-1])
+    erased = shapely.transform(
+        shapely.multipolygons(erased), lambda p: p * (image.width, image.height) / shape[::-1]
+    )
     return (wood or shapely.box(0, 0, image.width, image.height)) - erased or None
 
 

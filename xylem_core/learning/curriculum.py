@@ -7,13 +7,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..formats.atomic import atomic_path
-from ..segmentation.card import encode_cell_size
-from ..suggestions.classes import REASONS
-from .examples import UNIT_WEIGHT, UNKNOWN, Example, vessel_classes
-from .simulation import Scene, simulate_scene
-from .simulation.camera import annotate
-from .simulation.chance import Chance
+from xylem_core.formats.atomic import atomic_path
+from xylem_core.learning.examples import UNIT_WEIGHT, UNKNOWN, Example, size_plane, vessel_classes
+from xylem_core.learning.simulation import Scene, Specimen, simulate_scene
+from xylem_core.learning.simulation.camera import annotate
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.learning.simulation.specimen import VIEWS
+from xylem_core.segmentation.view import resize
+from xylem_core.suggestions.classes import REASONS, SIDE_PX
 
 SHAPE = (288, 288)
 TEAR = REASONS.index("tear") + 1
@@ -22,25 +23,25 @@ TEAR = REASONS.index("tear") + 1
 def vessel_example(seed: int) -> Example:
     """Mostly wood at a workable scale; the rest only teaches the network to tell a wrong scale."""
     chance = Chance([1, seed])
-    low, high = ((2.2, 8), (6, 13), (13, 64), (0.8, 2.2))[chance.choice(4, p=[0.7, 0.19, 0.06, 0.05])]
+    low, high = ((2.2, 8), (6, 13), (13, 64), (0.8, 2.2))[chance.choice(4, p=[0.77, 0.14, 0.05, 0.04])]
     cell_px = chance.spread(low, high)
-    scene = simulate_scene(chance, SHAPE, cell_px, damages=int(chance.odds(0.2)), trimmed=chance.odds(0.1),
-                           painted_cell_px=min(11, 4.5 * cell_px))  # fmt: skip
-    classes, weight = vessel_classes(_visible_labels(scene), SHAPE)
+    specimen = Specimen(damages=int(chance.odds(0.2)), trimmed=chance.odds(0.08))
+    scene = simulate_scene(chance, SHAPE, cell_px, specimen, painted_cell_px=min(11, 4.5 * cell_px))
+    classes, weight = vessel_classes(visible_labels(scene), SHAPE)
     weight[(scene.damage > 0) & (scene.damage != TEAR)] //= 4
     if chance.odds(0.06):
-        hidden = annotate(chance, scene.picture)
-        classes[hidden] = (255, 0, 0)
+        classes[annotate(chance, scene.picture)] = (255, 0, 0)
     wood = scene.wood * np.uint8(254)
-    size = np.where(scene.wood, round(254 * encode_cell_size(cell_px)), UNKNOWN).astype(np.uint8)
     if cell_px > 13:  # magnified fibres look like pith, and would blur that lesson
         wood[:], weight[:] = UNKNOWN, weight // 8
     elif cell_px < 1.5:
         weight //= 4
-    return Example(scene.picture, classes, weight, np.dstack([wood, size]), cell_px)
+    return Example(
+        scene.picture, classes, weight, np.dstack([wood, size_plane(scene.wood, cell_px)]), cell_px
+    )
 
 
-def _visible_labels(scene: Scene) -> np.ndarray:
+def visible_labels(scene: Scene) -> np.ndarray:
     """A vessel mostly torn away is gone; one that a tear only nicks stays whole."""
     labels = scene.labels[:: scene.oversampling, :: scene.oversampling].ravel()
     torn = np.bincount(labels, (scene.damage == TEAR).ravel(), scene.labels.max() + 1)
@@ -48,14 +49,64 @@ def _visible_labels(scene: Scene) -> np.ndarray:
     return np.where(gone.take(scene.labels), 0, scene.labels)
 
 
+def misscaled(chance: Chance, example: Example) -> Example:
+    """A vessel example far too large or too small, as the search for the scale meets it. Only its size counts."""
+    factor = chance.spread(2, 8) if chance.odds(0.55) else 1 / chance.spread(2, 12)
+    if factor > 1:
+        example = example.random_crop(chance, int(SHAPE[0] / factor))
+    shape = tuple(round(side * factor) for side in example.weight.shape)
+    size = cv2.resize(example.context[..., 1], shape[::-1], interpolation=cv2.INTER_NEAREST)
+    size = np.where(size == UNKNOWN, size, np.clip(size + 254 / 8 * np.log2(factor), 0, 254)).astype(np.uint8)
+    nothing = np.zeros((*shape, 3), np.uint8)
+    context = np.dstack([np.full_like(size, UNKNOWN), size])
+    return Example(resize(example.picture, shape), nothing, nothing[..., 0], context, example.cell_px)
+
+
+def ring_example(seed: int) -> Example:
+    """Several rings at a scale where fibres are barely resolved."""
+    chance = Chance([2, seed])
+    cell_px = chance.spread(1.1, 2.6)
+    view = str(chance.choice(VIEWS, p=[0.62, 0.16, 0.1, 0.12]))
+    damages = int(chance.choice(4, p=[0.45, 0.3, 0.15, 0.1]))
+    specimen = Specimen(view=view, damages=damages, trimmed=chance.odds(0.1))
+    scene = simulate_scene(chance, SHAPE, cell_px, specimen, painted_cell_px=5)
+    if chance.odds(0.06):
+        annotate(chance, scene.picture)
+    # The cambium counts as a boundary, since its course is the best guide to faint ones.
+    classes = side_classes([*scene.boundaries, scene.cambium], SHAPE)
+    classes[cv2.dilate(scene.wood.view(np.uint8), np.ones((4 * SIDE_PX, 4 * SIDE_PX))) == 0] = (255, 0, 0)
+    harmed = [
+        cv2.dilate((scene.damage == index + 1).view(np.uint8), np.ones((5, 5)))
+        for index in range(len(REASONS))
+    ]
+    context = 254 * np.dstack([scene.wood, *harmed]).astype(np.uint8)
+    return Example(scene.picture, classes, np.full(SHAPE, UNIT_WEIGHT, np.uint8), context, cell_px)
+
+
+def side_classes(lines: list[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
+    """A band on each side of anticlockwise (column, row) lines: the ring's end inside, the next one's start outside."""
+    planes = np.zeros((2, 2 * shape[0], 2 * shape[1]), np.uint8)
+    for line in (line @ (1, 1j) for line in lines if len(line) > 2):
+        tangent = np.gradient(line)
+        outward = -1j * tangent / np.abs(tangent).clip(1e-9)
+        for plane, side in zip(planes, (-1, 1), strict=True):
+            band = np.append(line, (line + side * SIDE_PX * outward)[::-1]) * 2 - (0.5 + 0.5j)
+            cv2.fillPoly(
+                plane, [(np.column_stack([band.real, band.imag]) * 8).astype(np.int32)], 255, shift=3
+            )
+    both = planes.all(axis=0)
+    planes[:, both] = 127
+    end, start = (resize(plane, shape) for plane in planes)
+    return np.dstack([cv2.subtract(255 - end, start), end, start])
+
+
 def cached(make: Callable[[int], Example], seed: int, folder: Path) -> Example:
-    """Simulating costs six times as much as learning from the result, so each example is made once."""
+    """Simulating costs more than learning from the result, so each example is made once."""
     path = folder / f"{seed}.npz"
     if path.exists():
         with np.load(path) as stored:
             return Example(**stored)
     example = make(seed)
-    folder.mkdir(parents=True, exist_ok=True)
     with atomic_path(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **asdict(example))
     return example

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..segmentation.card import CONTEXT_STRIDE
-from .simulation.camera import photograph
-from .simulation.chance import Chance
+from xylem_core.learning.simulation.camera import photograph
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.segmentation.card import CONTEXT_STRIDE, encode_cell_size
 
 UNKNOWN = 255  # in the context planes, whose known values run from 0 to 254
 UNIT_WEIGHT = 32
@@ -26,7 +26,24 @@ class Example:
 
     def crop(self, top: int, left: int, size: int) -> "Example":
         window = np.s_[top : top + size, left : left + size]
-        return Example(self.picture[window], self.classes[window], self.weight[window], self.context[window], self.cell_px)
+        return Example(
+            self.picture[window],
+            self.classes[window],
+            self.weight[window],
+            self.context[window],
+            self.cell_px,
+        )
+
+    def random_crop(self, chance: Chance, size: int) -> "Example":
+        top, left = (int(chance.integers(max(0, side - size) + 1)) for side in self.weight.shape)
+        return self.crop(top, left, size)
+
+
+def size_plane(wood: np.ndarray, cell_px: float | None) -> np.ndarray:
+    """The "cell size" context, which is known only in wood."""
+    return np.where(wood, round(254 * encode_cell_size(cell_px)) if cell_px else UNKNOWN, UNKNOWN).astype(
+        np.uint8
+    )
 
 
 def vessel_classes(labels: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +87,7 @@ def draw_batch(chance: Chance, examples: Sequence[Example], size: int, recolour:
 
 def _augment(chance: Chance, example: Example, size: int, recolour: bool) -> list[np.ndarray]:
     height, width = example.weight.shape
-    crop = example.crop(*(int(chance.integers(max(0, side - size) + 1)) for side in (height, width)), size)
+    crop = example.random_crop(chance, size)
     planes = [crop.picture, crop.classes, crop.weight[..., None], crop.context]
     if min(height, width) < size:
         lack = ((0, max(0, size - height)), (0, max(0, size - width)), (0, 0))
@@ -87,7 +104,11 @@ def _augment(chance: Chance, example: Example, size: int, recolour: bool) -> lis
         )
         for index in range(context.shape[2]):
             context[..., index] = cv2.warpAffine(
-                context[..., index], turn, (size, size), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
+                context[..., index],
+                turn,
+                (size, size),
+                flags=cv2.INTER_NEAREST,
+                borderMode=cv2.BORDER_REFLECT,
             )
     if recolour:
         picture = photograph(chance, picture, example.cell_px, wild=True)

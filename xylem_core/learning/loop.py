@@ -10,12 +10,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from ..errors import InputError
-from ..formats.atomic import atomic_path
-from ..progress import Progress
-from .examples import UNIT_WEIGHT, Example, draw_batch
-from .loss import class_loss, context_loss
-from .simulation.chance import Chance
+from xylem_core.errors import InputError
+from xylem_core.formats.atomic import atomic_path
+from xylem_core.learning.examples import UNIT_WEIGHT, Example, draw_batch
+from xylem_core.learning.loss import class_loss, context_loss
+from xylem_core.learning.muon import Muon
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.progress import Progress
 
 CHECKPOINT_SECONDS = 60
 
@@ -42,7 +43,7 @@ def fit(
 ) -> list[float]:
     """Train `network` in place, going on from `checkpoint` if that exists. Gives each step's loss."""
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimisers, views = _optimisers(network, schedule)
+    optimisers = _optimisers(network, schedule)
     losses: list[float] = []
     spent = 0.0
     if checkpoint and checkpoint.exists():
@@ -56,18 +57,20 @@ def fit(
     start = saved_at - spent
 
     def share_done() -> float:
-        return max(len(losses) / schedule.steps, (time.monotonic() - start) / 60 / (schedule.minutes or math.inf))
+        return max(
+            len(losses) / schedule.steps, (time.monotonic() - start) / 60 / (schedule.minutes or math.inf)
+        )
 
     while (done := share_done()) < 1:
         pace = 1 if schedule.plain_adam else min((len(losses) + 1) / 30, 1, (1 - done) / 0.6 + 0.01)
         chance = Chance([schedule.seed, len(losses)])
         torch.manual_seed(int(chance.integers(2**31)))
-        batch = draw_batch(chance, [draw(chance) for _ in range(schedule.batch)], schedule.crop, schedule.recolour)
+        batch = draw_batch(
+            chance, [draw(chance) for _ in range(schedule.batch)], schedule.crop, schedule.recolour
+        )
         network.zero_grad()
         loss = _loss(network, batch, device)
         loss.backward()
-        for weight, view in views:
-            view.grad = _as_matrix(weight.grad)  # type: ignore[arg-type]
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.rate * pace
             optimiser.step()
@@ -85,27 +88,21 @@ def fit(
 
 
 def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Tensor:
-    pictures, classes, weight, context = (torch.from_numpy(a).to(device).permute(0, 3, 1, 2).float() for a in batch)
+    pictures, classes, weight, context = (
+        torch.from_numpy(a).to(device).permute(0, 3, 1, 2).float() for a in batch
+    )
     # Without native bfloat16 a CPU emulates it, which is slower than float32.
     native = device.startswith("cuda") or torch.cpu._is_avx512_bf16_supported()
     with torch.autocast(torch.device(device).type, torch.bfloat16, enabled=native and device != "mps"):
         logits, *extra = network(pictures)
     shares, weight = classes.contiguous() / 255, weight.contiguous() / UNIT_WEIGHT
     loss = class_loss(logits.contiguous().float(), shares, weight)
-    return loss + 0.5 * context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
+    return loss + 0.8 * context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
 
 
-def _as_matrix(kernel: torch.Tensor) -> torch.Tensor:
-    return kernel.detach().permute(0, 2, 3, 1).flatten(1)
-
-
-def _optimisers(
-    network: nn.Module, schedule: Schedule
-) -> tuple[list[torch.optim.Optimizer], list[tuple[nn.Parameter, torch.Tensor]]]:
-    """Muon takes matrices only, so it is given channels-last views of the hidden kernels."""
+def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:
     if schedule.plain_adam:
-        return [torch.optim.Adam(network.parameters())], []
-    views = [(p, _as_matrix(p)) for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 32]
-    rest = [p for p in network.parameters() if all(p is not weight for weight, _ in views)]
-    muon = torch.optim.Muon([view for _, view in views], weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
-    return [muon, torch.optim.AdamW(rest, weight_decay=0, fused=True)], views
+        return [torch.optim.Adam(network.parameters())]
+    hidden = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
+    rest = [p for p in network.parameters() if all(p is not kernel for kernel in hidden)]
+    return [Muon(hidden), torch.optim.AdamW(rest, weight_decay=0, fused=True)]

@@ -19,7 +19,7 @@ class Card:
     name: str
     architecture: str = "slim"
     encoder: str = ""  # of the published architectures
-    widths: tuple[int, ...] = (32, 48, 64, 96, 128)  # of the slim one
+    widths: tuple[int, ...] = (24, 32, 64, 96, 128)  # of the slim one
     classes: tuple[str, ...] = VESSEL_CLASSES
     context: tuple[str, ...] = ()
     mean: tuple[float, ...] = (123.675, 116.28, 103.53)

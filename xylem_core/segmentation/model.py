@@ -9,8 +9,8 @@ from pathlib import Path
 
 import onnxruntime
 
-from ..errors import ModelError
-from .card import FORMAT_VERSION, Card
+from xylem_core.errors import ModelError
+from xylem_core.segmentation.card import FORMAT_VERSION, Card
 
 CARD_KEY = "xylem"
 VESSEL_MODEL = Path(__file__).parent / "models" / "vessels.onnx"
@@ -37,7 +37,9 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     """The model in `path`, or the default vessel model."""
     path = Path(path or VESSEL_MODEL)
     if not path.is_file():
-        raise ModelError(f"The model file {path} does not exist. Check the path, or leave it out for the default.")
+        raise ModelError(
+            f"The model file {path} does not exist. Check the path, or leave it out for the default."
+        )
     content = path.read_bytes()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = cpu_count()
@@ -48,8 +50,12 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         fields = json.loads(session.get_modelmeta().custom_metadata_map[CARD_KEY])
         if fields["format_version"] <= FORMAT_VERSION:
-            card = Card(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})
+            card = Card(
+                **{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+            )
             return Model(content, card, session)
     except Exception as error:  # ONNX Runtime's exceptions share no base class
-        raise ModelError(f"{path} is damaged or not a Xylem model. Use a file made by 'xylem train'.") from error
+        raise ModelError(
+            f"{path} is damaged or not a Xylem model. Use a file made by 'xylem train'."
+        ) from error
     raise ModelError(f"{path} was made by a newer Xylem. Upgrade Xylem to use it.")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .card import Card
+from xylem_core.segmentation.card import Card
 
 
 def build_network(card: Card, pretrained: bool = False) -> nn.Module:

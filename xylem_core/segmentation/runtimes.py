@@ -9,9 +9,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ..errors import InputError
-from .card import Card
-from .model import Model
+from xylem_core.errors import InputError
+from xylem_core.segmentation.card import Card
+from xylem_core.segmentation.model import Model
 
 log = logging.getLogger(__name__)
 TORCH_REMEDY = 'Install it with: pip install ".[torch]"'
@@ -62,7 +62,7 @@ def open_runtime(model: Model, device: str = "auto") -> Runtime:
     if device == "cpu":
         return OnnxRuntime(model)
     require_torch(f"--device {device}")
-    from .torch_runtime import TorchRuntime
+    from xylem_core.segmentation.torch_runtime import TorchRuntime
 
     return TorchRuntime(model, device.removeprefix("torch-"))
 
@@ -86,11 +86,20 @@ def choose_device(device: str) -> str:
     present += ["cuda"] * bool(present) + ["mps"] * torch.backends.mps.is_available()
     if device == "auto":
         if nvidia and not present:
-            log.info("PyTorch cannot use this machine's NVIDIA GPU. Install a CUDA build that suits its driver.")
+            log.info(
+                "PyTorch cannot use this machine's NVIDIA GPU. Install a CUDA build that suits its driver."
+            )
         return present[-1] if present else "cpu"
     if device not in present:
-        raise InputError(f"PyTorch finds no device '{device}' on this machine. Use --device auto or --device cpu.")
+        raise InputError(
+            f"PyTorch finds no device '{device}' on this machine. Use --device auto or --device cpu."
+        )
     return device
+
+
+def torch_device(device: str) -> str:
+    """The same choice, under PyTorch's name for it."""
+    return choose_device(device).removeprefix("torch-")
 
 
 def require_torch(purpose: str) -> None:

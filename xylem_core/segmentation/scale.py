@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from .card import CONTEXT_STRIDE, decode_cell_size
-from .model import Model, load_model
-from .runtimes import OnnxRuntime
-from .view import Pixels, View
-from .voting import vote
+from xylem_core.segmentation.card import CONTEXT_STRIDE, decode_cell_size
+from xylem_core.segmentation.model import Model, load_model
+from xylem_core.segmentation.runtimes import OnnxRuntime
+from xylem_core.segmentation.view import Pixels, View
+from xylem_core.segmentation.voting import vote
 
 PROBE = 192  # px
 REDUCTIONS = (1, 2, 4, 8, 16)
@@ -42,7 +42,9 @@ def fibre_width(model: Model, image: Pixels) -> float | None:
         vessels = (classes[:, 0, ::2, ::2] > 230).mean(axis=(1, 2), keepdims=True)
         trusted = (cell_px < TRUSTED[1]) & ((cell_px > TRUSTED[0]) | (reduction == 1))
         estimates.append(reduction * cell_px.ravel())
-        weights.append((wood**2 * np.where(trusted, 1, 0.1) * np.minimum(vessels + 0.003, 0.05)).ravel() / wood.size)
+        weights.append(
+            (wood**2 * np.where(trusted, 1, 0.1) * np.minimum(vessels + 0.003, 0.05)).ravel() / wood.size
+        )
     estimate, weight = np.concatenate(estimates), np.concatenate(weights)
     if weight.sum() < 2e-5:
         return None
@@ -57,4 +59,6 @@ def _patches(view: View) -> np.ndarray:
         middles = (np.arange(count) + 0.5) * length / count
         return [round((middle - PROBE / 2) / CONTEXT_STRIDE) * CONTEXT_STRIDE for middle in middles]
 
-    return np.stack([view.read(top, left, PROBE, PROBE) for top in starts(view.height) for left in starts(view.width)])
+    return np.stack(
+        [view.read(top, left, PROBE, PROBE) for top in starts(view.height) for left in starts(view.width)]
+    )

@@ -10,13 +10,13 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from ..errors import InputError
-from ..progress import Progress, silent
-from .card import CONTEXT_STRIDE, GRID
-from .model import cpu_count
-from .runtimes import Runtime
-from .view import View
-from .voting import vote
+from xylem_core.errors import InputError
+from xylem_core.progress import Progress, silent
+from xylem_core.segmentation.card import CONTEXT_STRIDE, GRID
+from xylem_core.segmentation.model import cpu_count
+from xylem_core.segmentation.runtimes import Runtime
+from xylem_core.segmentation.view import View
+from xylem_core.segmentation.voting import vote
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -59,14 +59,19 @@ class _Axis:
     def votes(self, stride: int) -> np.ndarray:
         """How many tiles cover each pixel of an output with this stride."""
         pixels = np.arange(0, self.length, stride)
-        return np.searchsorted(self.starts, pixels, "right") - np.searchsorted(self.starts, pixels - self.core, "right")
+        return np.searchsorted(self.starts, pixels, "right") - np.searchsorted(
+            self.starts, pixels - self.core, "right"
+        )
 
 
 def predict_strips(
     runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent
 ) -> Iterator[list[np.ndarray]]:
     """Strips of the full width: uint8 (planes, rows, columns) for each output of `vote`."""
-    rows, columns = tiling.along(view.height, STRIP_PIXELS // view.width), tiling.along(view.width, tiling.size)
+    rows, columns = (
+        tiling.along(view.height, STRIP_PIXELS // view.width),
+        tiling.along(view.width, tiling.size),
+    )
     height, width = rows.core + 2 * rows.halo, columns.core + 2 * columns.halo
     per_batch = max(1, runtime.batch_pixels // (height * width))
     batches = [(top, columns.starts[i : i + per_batch]) for top in rows.starts
@@ -84,7 +89,9 @@ def predict_strips(
     tallies += [_Tally(len(card.context), CONTEXT_STRIDE, rows, columns)] * bool(card.context)
     # The next row of tiles is computed while the caller works on this one.
     ahead = min(8, math.ceil(len(columns.starts) / per_batch) + 1)
-    for done, ((top, lefts), tiles) in enumerate(zip(batches, _map_ahead(predict, batches, ahead), strict=True)):
+    for done, ((top, lefts), tiles) in enumerate(
+        zip(batches, _map_ahead(predict, batches, ahead), strict=True)
+    ):
         for left, outputs in tiles:
             for tally, output in zip(tallies, outputs, strict=True):
                 tally.add(left, output)
@@ -95,7 +102,9 @@ def predict_strips(
                 yield strips
 
 
-def predict_whole(runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent) -> list[np.ndarray]:
+def predict_whole(
+    runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent
+) -> list[np.ndarray]:
     strips = predict_strips(runtime, view, tiling, tta, progress)
     return [np.concatenate(output, axis=1) for output in zip(*strips, strict=True)]
 
@@ -106,7 +115,11 @@ class _Tally:
     def __init__(self, planes: int, stride: int, rows: _Axis, columns: _Axis) -> None:
         self.stride, self.rows, self.columns = stride, rows, columns
         self.overlapping = rows.starts.step < rows.core
-        shape = (planes, rows.core // stride, (columns.starts[-1] - columns.starts[0] + columns.core) // stride)
+        shape = (
+            planes,
+            rows.core // stride,
+            (columns.starts[-1] - columns.starts[0] + columns.core) // stride,
+        )
         self.sums = np.zeros(shape, np.uint16 if self.overlapping else np.uint8)
 
     def add(self, left: int, output: np.ndarray) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import InputError
-from .model import Model
-from .weights import Probabilities, load_network
+from xylem_core.errors import InputError
+from xylem_core.segmentation.model import Model
+from xylem_core.segmentation.weights import Probabilities, load_network
 
 
 class TorchRuntime:
@@ -32,7 +32,9 @@ class TorchRuntime:
                 if "out of memory" not in str(error):
                     raise
                 if len(tiles) == 1:
-                    raise InputError("One tile does not fit in the GPU's memory. Use a smaller --tile-size.") from None
+                    raise InputError(
+                        "One tile does not fit in the GPU's memory. Use a smaller --tile-size."
+                    ) from None
                 self.batch_pixels = pixels // 2
         halves = [self.run(half) for half in tiles.chunk(2)]
         return [torch.cat(outputs) for outputs in zip(*halves, strict=True)]

@@ -11,14 +11,18 @@ import numpy as np
 Window = tuple[int, int, int, int]  # top, left, height, width
 
 
-class Pixels(Protocol):
+class Sized(Protocol):
     @property
     def height(self) -> int: ...
 
     @property
     def width(self) -> int: ...
 
-    def read(self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None) -> np.ndarray: ...
+
+class Pixels(Sized, Protocol):
+    def read(
+        self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
+    ) -> np.ndarray: ...
 
 
 @dataclass
@@ -35,12 +39,16 @@ class ArrayPixels:
     def width(self) -> int:
         return int(self.rgb.shape[1])
 
-    def read(self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None) -> np.ndarray:
+    def read(
+        self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
+    ) -> np.ndarray:
         return resize(self.rgb[top : top + height, left : left + width], shape or (height, width))
 
 
 def resize(rgb: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return cv2.resize(rgb, shape[1::-1], interpolation=cv2.INTER_AREA if shape[0] < len(rgb) else cv2.INTER_CUBIC)
+    return cv2.resize(
+        rgb, shape[1::-1], interpolation=cv2.INTER_AREA if shape[0] < len(rgb) else cv2.INTER_CUBIC
+    )
 
 
 class View:
@@ -65,7 +73,9 @@ class View:
             sizes.append(last - first)
             pads += [max(0, first - start), max(0, start + size - last)]
         row, column, rows, columns = (int(value * self.step) for value in (*starts, *sizes))
-        rgb = self.image.read(self.window[0] + row, self.window[1] + column, rows, columns, (sizes[0], sizes[1]))
+        rgb = self.image.read(
+            self.window[0] + row, self.window[1] + column, rows, columns, (sizes[0], sizes[1])
+        )
         above, below, before, after = pads
         return cv2.copyMakeBorder(rgb, above, below, before, after, cv2.BORDER_REFLECT)[-height:, -width:]
 

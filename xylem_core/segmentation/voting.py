@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .runtimes import Runtime
+from xylem_core.segmentation.runtimes import Runtime
 
 FLIPS = ((), (2,), (3,), (2, 3))
 
@@ -17,7 +17,9 @@ def vote(runtime: Runtime, tiles: np.ndarray, tta: bool) -> list[np.ndarray]:
     upright = runtime.put(np.ascontiguousarray(tiles.transpose(0, 3, 1, 2)))
     totals = _sum_over_flips(runtime, upright, FLIPS if tta else FLIPS[:1])
     if tta:
-        for total, turned in zip(totals, _sum_over_flips(runtime, upright.swapaxes(2, 3), FLIPS), strict=True):
+        for total, turned in zip(
+            totals, _sum_over_flips(runtime, upright.swapaxes(2, 3), FLIPS), strict=True
+        ):
             total += turned.swapaxes(2, 3)
     for total in totals:
         total *= 255 / (8 if tta else 1)

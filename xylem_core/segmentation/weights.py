@@ -11,11 +11,11 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from ..errors import ModelError
-from ..formats.atomic import atomic_path
-from .card import GRID, Card
-from .model import CARD_KEY, Model
-from .networks import build_network
+from xylem_core.errors import ModelError
+from xylem_core.formats.atomic import atomic_path
+from xylem_core.segmentation.card import GRID, Card
+from xylem_core.segmentation.model import CARD_KEY, Model
+from xylem_core.segmentation.networks import build_network
 
 
 class Probabilities(nn.Module):

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..progress import Progress, silent
-from ..segmentation.card import CONTEXT_STRIDE
-from ..segmentation.runtimes import Runtime
-from ..segmentation.tiling import Tiling, predict_strips
-from ..segmentation.view import View, Window
-from .instances import components, separate, whole_instances
-from .outlines import largest_parts, trace
-from .refinement import refine
-from .regions import regions
+from xylem_core.errors import ImageError
+from xylem_core.progress import Progress, silent
+from xylem_core.segmentation.card import CONTEXT_STRIDE
+from xylem_core.segmentation.runtimes import Runtime
+from xylem_core.segmentation.tiling import Tiling, predict_strips
+from xylem_core.segmentation.view import Sized, View, Window
+from xylem_core.vessels.instances import components, separate, whole_instances
+from xylem_core.vessels.outlines import largest_parts, trace
+from xylem_core.vessels.refinement import refine
+from xylem_core.vessels.regions import regions
 
 LEAST_CONFIDENCE = 0.8
 LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
@@ -29,7 +30,9 @@ class Outlines(NamedTuple):
 class Detection:
     """Iterate for the vessels; `wood` is known after that."""
 
-    def __init__(self, runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent) -> None:
+    def __init__(
+        self, runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent
+    ) -> None:
         self._view, self._strips = view, predict_strips(runtime, view, tiling, tta, progress)
         self._wood_strips: list[np.ndarray] = []
 
@@ -38,7 +41,9 @@ class Detection:
         for top, found, chosen in whole_instances(self._probabilities(), separate):
             chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
             if len(chosen):
-                polygons = shapely.transform(trace(found, chosen), lambda points, y=top: view.to_image(points + (0, y)))  # type: ignore[misc]
+                polygons = shapely.transform(
+                    trace(found, chosen), lambda points, y=top: view.to_image(points + (0, y))
+                )  # type: ignore[misc]
                 if view.step > 1:
                     polygons = refine(polygons, view.image, float(view.step))
                 yield _framed(polygons, found.confidence[chosen], view.window)
@@ -53,11 +58,23 @@ class Detection:
         if not self._wood_strips:
             return None
         parts = regions(np.concatenate(self._wood_strips), LEAST_WOOD, LEAST_HOLE)
-        wood = shapely.transform(shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE))
+        wood = shapely.transform(
+            shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE)
+        )
         return wood & _box(self._view.window) if len(parts) else None
 
 
-def mask_outlines(read: Callable[..., np.ndarray], window: Window, progress: Progress = silent) -> Iterator[Outlines]:
+def check_fit(mask: Sized, image: Sized) -> None:
+    if (mask.width, mask.height) != (image.width, image.height):
+        raise ImageError(
+            f"The mask is {mask.width} × {mask.height} px but its image is {image.width} × {image.height}. "
+            "Save the mask at the image's size and rotation."
+        )
+
+
+def mask_outlines(
+    read: Callable[..., np.ndarray], window: Window, progress: Progress = silent
+) -> Iterator[Outlines]:
     """`read(top, left, height, width)` gives a window of a binary or label image."""
     top, left, height, width = window
 
@@ -75,7 +92,9 @@ def mask_outlines(read: Callable[..., np.ndarray], window: Window, progress: Pro
 
 def label_outlines(labels: np.ndarray) -> np.ndarray:
     """The polygons of a label array."""
-    chunks = mask_outlines(lambda top, _, rows, __: labels[top : top + rows], (0, 0, labels.shape[0], labels.shape[1]))
+    chunks = mask_outlines(
+        lambda top, _, rows, __: labels[top : top + rows], (0, 0, labels.shape[0], labels.shape[1])
+    )
     return np.concatenate([np.empty(0, object), *(chunk.polygons for chunk in chunks)])
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from ..errors import InputError
+from xylem_core.errors import InputError
 
 RIM = 4  # how far a vessel grows back into its outline, in pixels
 GUARD = 2 * RIM + 8  # rows beyond a vessel that can still change it
@@ -57,7 +57,9 @@ def components(mask: np.ndarray) -> Instances:
     from skimage.measure import label
 
     labels = label(mask[0], connectivity=1).astype(np.int32)
-    boxes = np.array([(r.start, c.start, r.stop, c.stop) for r, c in find_objects(labels)], int).reshape(-1, 4)
+    boxes = np.array([(r.start, c.start, r.stop, c.stop) for r, c in find_objects(labels)], int).reshape(
+        -1, 4
+    )
     extents = boxes[:, 2:] - boxes[:, :2]
     if (extents > LARGEST).any() or (extents[:, 1] == labels.shape[1]).any():
         raise InputError(
@@ -80,7 +82,9 @@ def whole_instances(
         found = find(np.ascontiguousarray(band))
         first_row, _, last_row, _ = found.boxes.T
         limit = band.shape[1] + 1 if last else band.shape[1] - GUARD
-        sound = ((found.boxes[:, 2:] - found.boxes[:, :2]) <= LARGEST).all(axis=1) & ((first_row > 0) | (top == 0))
+        sound = ((found.boxes[:, 2:] - found.boxes[:, :2]) <= LARGEST).all(axis=1) & (
+            (first_row > 0) | (top == 0)
+        )
         yield top, found, np.flatnonzero(sound & (last_row + top >= settled) & (last_row < limit))
         keep = max(0, first_row[sound & (last_row >= limit)].min(initial=limit) - GUARD)
         band, top, settled = band[:, keep:], top + keep, top + limit

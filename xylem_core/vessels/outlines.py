@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import shapely
 
-from .instances import Instances
+from xylem_core.vessels.instances import Instances
 
 MARGIN = 3
 
@@ -71,7 +71,9 @@ def _with_areas(rings: np.ndarray, areas: np.ndarray) -> np.ndarray:
     starts = np.flatnonzero(np.diff(index, prepend=-1))
     centres = (np.minimum.reduceat(points, starts) + np.maximum.reduceat(points, starts))[index] / 2
     swelling = np.sqrt(areas / np.abs(_signed_areas(points, starts)))
-    return shapely.polygons(shapely.linearrings(centres + (points - centres) * swelling[index, None], indices=index))
+    return shapely.polygons(
+        shapely.linearrings(centres + (points - centres) * swelling[index, None], indices=index)
+    )
 
 
 def _signed_areas(points: np.ndarray, starts: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ import numpy as np
 import shapely
 from scipy.ndimage import median_filter
 
-from ..segmentation.view import Pixels
-from .outlines import lean_polygons
-from .refinement import refine
+from xylem_core.segmentation.view import Pixels
+from xylem_core.vessels.outlines import lean_polygons
+from xylem_core.vessels.refinement import refine
 
 RAYS = 96
 REACHES = (48, 192, 768)  # px
@@ -21,10 +21,16 @@ def lumen_at(image: Pixels, column: float, row: float) -> shapely.Polygon | None
     for reach in REACHES:
         lumen = _star(image, click, reach)
         if lumen and lumen.is_valid:
-            lumen = _star(image, lumen.centroid, reach) or lumen  # rays from the middle meet the wall squarely
+            lumen = (
+                _star(image, lumen.centroid, reach) or lumen
+            )  # rays from the middle meet the wall squarely
             polygon = lean_polygons(np.array([lumen.exterior]), np.array([lumen.area]))
             polygon = refine(polygon, image, float(np.clip(lumen.length / 50, 1.5, 6)))[0]
-            return polygon & shapely.box(0, 0, image.width, image.height) if polygon.distance(click) < 1 else None
+            return (
+                polygon & shapely.box(0, 0, image.width, image.height)
+                if polygon.distance(click) < 1
+                else None
+            )
     return None
 
 

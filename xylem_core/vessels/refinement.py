@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import shapely
 
-from ..segmentation.view import Pixels
-from .outlines import lean_polygons
+from xylem_core.segmentation.view import Pixels
+from xylem_core.vessels.outlines import lean_polygons
 
 BLOCK = 2048
 PROBE = np.linspace(-1.5, 1.5, 13)  # along the outward normal, in working pixels
@@ -48,7 +48,9 @@ def _profiles(image: Pixels, points: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(image.read(top, left, bottom - top, right - left), cv2.COLOR_RGB2GRAY)
     local = (points - (left + 0.5, top + 0.5)).astype(np.float32)
     parts = np.split(local, range(32000, len(local), 32000))  # the most rows that remap takes
-    samples = [cv2.remap(grey, part, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for part in parts]  # type: ignore[call-overload]
+    samples = [
+        cv2.remap(grey, part, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) for part in parts
+    ]  # type: ignore[call-overload]
     return np.concatenate(samples).astype(np.float32)
 
 

@@ -12,14 +12,20 @@ def regions(probability: np.ndarray, least_area: float, least_hole: float, blur:
     # contourpy takes 30 bytes a pixel, so a large map is contoured in bands that share a row.
     pieces = []
     for top in range(0, len(smooth) - 1, 256):
-        generator = contourpy.contour_generator(z=smooth[top : top + 257], fill_type="ChunkCombinedOffsetOffset")
+        generator = contourpy.contour_generator(
+            z=smooth[top : top + 257], fill_type="ChunkCombinedOffsetOffset"
+        )
         (points,), (rings,), (outers,) = generator.filled(127.5, 256)  # type: ignore[misc]
         if points is not None:
             offsets = (np.asarray(rings, np.int64), np.asarray(outers, np.int64))
-            pieces += list(shapely.from_ragged_array(shapely.GeometryType.POLYGON, points + (-1.5, top - 1.5), offsets))
+            pieces += list(
+                shapely.from_ragged_array(shapely.GeometryType.POLYGON, points + (-1.5, top - 1.5), offsets)
+            )
     parts = shapely.get_parts(shapely.union_all(shapely.make_valid(pieces)))
     kept = [
-        shapely.Polygon(part.exterior, [hole for hole in part.interiors if shapely.Polygon(hole).area >= least_hole])
+        shapely.Polygon(
+            part.exterior, [hole for hole in part.interiors if shapely.Polygon(hole).area >= least_hole]
+        )
         for part in parts[shapely.area(parts) >= least_area]
     ]
     return shapely.get_parts(shapely.simplify(shapely.union_all(kept), 0.15)) if kept else np.empty(0, object)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from .chance import Chance
+from xylem_core.learning.simulation.chance import Chance
 
 
 def photograph(chance: Chance, picture: np.ndarray, cell_px: float, wild: bool = False) -> np.ndarray:
@@ -12,17 +12,35 @@ def photograph(chance: Chance, picture: np.ndarray, cell_px: float, wild: bool =
     if chance.odds(0.75):
         image = cv2.GaussianBlur(image, (0, 0), chance.uniform(0.25, 0.55 + 0.11 * cell_px))
     if chance.odds(0.25):
-        image += chance.uniform(0.3, 1.2) * (image - cv2.GaussianBlur(image, (0, 0), chance.uniform(0.8, 2.5)))
+        image += chance.uniform(0.3, 1.2) * (
+            image - cv2.GaussianBlur(image, (0, 0), chance.uniform(0.8, 2.5))
+        )
     if wild:
         image = _recolour(chance, image)
     coarse = chance.normal(1, chance.uniform(0, 0.07), (3, 3)).astype(np.float32)
     light = cv2.resize(coarse, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     if chance.odds(0.15):  # a stitching seam
-        (light if chance.odds(0.5) else light.T)[: chance.integers(min(light.shape))] *= chance.uniform(0.88, 1.05)
+        (light if chance.odds(0.5) else light.T)[: chance.integers(min(light.shape))] *= chance.uniform(
+            0.88, 1.05
+        )
+    if chance.odds(0.12):  # the marks of a nicked knife
+        heading = chance.uniform(0, np.pi)
+        rows, columns = np.indices(light.shape, np.float32, sparse=True)
+        across = rows * np.float32(np.cos(heading)) + columns * np.float32(np.sin(heading))
+        for mark in chance.uniform(across.min(), across.max(), chance.integers(1, 4)).tolist():
+            light += chance.uniform(-0.25, 0.1) * np.clip(
+                1 - np.abs(across - mark) / chance.spread(1, 5), 0, 1
+            )
     white = chance.lognormal(0, chance.choice([0.01, 0.06]), 3) * (1.04 - chance.exponential(0.09))
     flare = chance.uniform(0, 0.2) * chance.random()
-    image = (image * np.float32(1 - flare) + np.float32(flare)) * light[..., None] * white.clip(0.5).astype(np.float32)
-    grain = chance.standard_normal((*image.shape[:2], 1), np.float32) * np.float32(chance.spread(0.002, 0.025))
+    image = (
+        (image * np.float32(1 - flare) + np.float32(flare))
+        * light[..., None]
+        * white.clip(0.5).astype(np.float32)
+    )
+    grain = chance.standard_normal((*image.shape[:2], 1), np.float32) * np.float32(
+        chance.spread(0.002, 0.025)
+    )
     result = (np.clip(image + grain, 0, 1) * 255 + 0.5).astype(np.uint8)
     if chance.odds(0.45):
         _, jpeg = cv2.imencode(".jpg", result, [cv2.IMWRITE_JPEG_QUALITY, int(chance.uniform(45, 96))])

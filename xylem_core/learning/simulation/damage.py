@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ...suggestions.classes import REASONS
-from .chance import Chance
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.suggestions.classes import REASONS
 
 
 def harm(chance: Chance, picture: np.ndarray, stains: np.ndarray, cell_px: float, reason: str) -> np.ndarray:
@@ -30,7 +30,9 @@ def harm(chance: Chance, picture: np.ndarray, stains: np.ndarray, cell_px: float
 
     softness = {"blot": chance.uniform(0.2, 1.5), "out of focus": 2}.get(reason, 0.1) * cell_px
     weight = cv2.blur(mask.astype(np.float32), (2 * int(softness) + 1,) * 2)
-    picture[:] = cv2.blendLinear(_harmed(chance, picture, stains, cell_px, reason, ring), picture, weight, 1 - weight)
+    picture[:] = cv2.blendLinear(
+        _harmed(chance, picture, stains, cell_px, reason, ring), picture, weight, 1 - weight
+    )
     return mask * np.uint8(REASONS.index(reason) + 1)
 
 
@@ -48,7 +50,9 @@ def _harmed(
     blurred = cv2.blur(cv2.blur(picture, (blur, blur)), (blur, blur))
     if reason == "bubble":
         blurred = _tint(blurred, np.full(3, chance.uniform(0, 0.6)))
-        cv2.polylines(blurred, [ring], True, (int(chance.uniform(10, 90)),) * 3, int(cell_px * chance.uniform(1.5, 6)))
+        cv2.polylines(
+            blurred, [ring], True, (int(chance.uniform(10, 90)),) * 3, int(cell_px * chance.uniform(1.5, 6))
+        )
     return blurred
 
 
@@ -64,6 +68,8 @@ def trim(chance: Chance, shape: tuple[int, int], pith: np.ndarray) -> np.ndarray
     radial = np.angle(middle - complex(*pith))
     for side in (1, -1)[: chance.integers(1, 3)]:
         out = np.exp(1j * (radial + side * np.pi / 2 + chance.normal(0, 0.4)))
-        corners = middle + out * (chance.uniform(0.15, 0.45) * min(shape) + (height + width) * np.array([1j, -1j, 1 - 1j, 1 + 1j]))
+        corners = middle + out * (
+            chance.uniform(0.15, 0.45) * min(shape) + (height + width) * np.array([1j, -1j, 1 - 1j, 1 + 1j])
+        )
         cv2.fillPoly(mask, [np.column_stack([corners.real, corners.imag]).astype(np.int32)], 1)
     return mask.view(bool)

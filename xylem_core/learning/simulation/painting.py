@@ -3,27 +3,22 @@
 import cv2
 import numpy as np
 
-from .cells import BROWN, CELLULOSE, LIGNIN, Cells, mix
-from .chance import Chance
-from .pores import Pores
+from xylem_core.learning.simulation.blemishes import blemish
+from xylem_core.learning.simulation.cells import CELLULOSE, LIGNIN, Cells, mix
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.learning.simulation.pores import Pores
+from xylem_core.learning.simulation.specimen import STAINS
 
-# Colours (RGB) of a wall that took the stain for lignin, and the stain for cellulose.
-_STAINS = (
-    ((200, 70, 95), (60, 110, 185)),  # safranin and astra blue
-    ((175, 45, 90), (45, 130, 175)),  # safranin and alcian blue
-    ((215, 115, 200), (135, 110, 200)),  # safranin gone magenta
-    ((205, 75, 80), (200, 130, 140)),  # safranin alone
-    ((70, 175, 215), (95, 70, 185)),  # toluidine blue
-    ((190, 70, 110), (70, 160, 140)),  # safranin and fast green
-    ((190, 145, 80), (200, 180, 140)),  # unstained
-)
+_BROWN = (110, 75, 55)
 
 
-def choose_stains(chance: Chance) -> np.ndarray:
-    """Optical densities (3 stains, RGB), which add up by the Beer-Lambert law."""
-    colours = np.array([*_STAINS[chance.choice(len(_STAINS), p=[0.3, 0.17, 0.15, 0.12, 0.12, 0.08, 0.06])],
-                        (110, 75, 55)])  # fmt: skip
-    densities = -np.log(colours / 255) * chance.lognormal(0, 0.17, (3, 3))
+def choose_stains(chance: Chance, name: str | None) -> np.ndarray:
+    """Optical densities (3 stains, RGB), which add up by the Beer-Lambert law. A named stain is taken well."""
+    drawn = str(chance.choice(list(STAINS), p=[0.3, 0.17, 0.15, 0.12, 0.12, 0.08, 0.06]))
+    densities = -np.log(np.array([*STAINS[name or drawn], _BROWN]) / 255)
+    if name:
+        return densities
+    densities *= chance.lognormal(0, 0.17, (3, 3))
     return densities * (chance.spread(0.22, 0.6) if chance.odds(0.2) else chance.spread(0.6, 2))
 
 
@@ -69,10 +64,14 @@ def paint(
     lamella = np.clip(1.2 - depth / (0.12 * cell_px + 0.5), 0, 1)
     walls = cv2.blendLinear(colours(cells.wall_stain * chance.uniform(0.8, 2)), colours(cells.wall_stain),
                             lamella, 1 - lamella)  # fmt: skip
-    picture = cv2.blendLinear(colours(cells.fill_stain), walls, lumen, 1 - lumen)
+    contents = colours(cells.fill_stain)
+    if chance.odds(0.35):  # starch and shrunken protoplasts fill a cell only in part
+        share = np.clip(0.8 + _noise(chance, shape, cell_px * chance.spread(0.2, 0.7)), 0, 1.4)
+        contents = ~cv2.multiply(~contents, cv2.merge([share] * 3), dtype=cv2.CV_8U)
+    picture = cv2.blendLinear(contents, walls, lumen, 1 - lumen)
     mottle = 1 + chance.uniform(0, 0.2) * _noise(chance, shape, cell_px * chance.spread(0.2, 0.8))
     picture = ~cv2.multiply(~picture, cv2.merge([mottle] * 3), dtype=cv2.CV_8U)
-    _clog(chance, picture, labels, pores, stains, cell_px)
+    blemish(chance, picture, labels, pores, stains, cell_px)
     return picture, labels, cells.wood.take(owner)
 
 
@@ -118,10 +117,16 @@ def _stamp_vessels(chance: Chance, owner: np.ndarray, pores: Pores, cell_px: flo
     angular, wobble = chance.choice([0, 0.4, 0.9]), chance.uniform(0.01, 0.06)
     for index, (centre, size) in enumerate(zip(pores.points * cell_px, pores.size * cell_px, strict=True)):
         corners = int(chance.integers(6, 10)) if size < 4.5 * cell_px and chance.odds(angular) else 40
-        turn = (np.arange(corners) + chance.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners + chance.random()
+        turn = (
+            np.arange(corners) + chance.uniform(-0.3, 0.3, corners)
+        ) * 2 * np.pi / corners + chance.random()
         reach = size * (1 + 1.5 * wobble * np.cos(2 * turn + index) + wobble * np.cos(3 * turn + index**2))
         stretch = pores.stretch[index] ** 0.5
-        outline = reach * (np.cos(turn) * stretch + 1j * np.sin(turn) / stretch) * np.exp(1j * pores.direction[index])
+        outline = (
+            reach
+            * (np.cos(turn) * stretch + 1j * np.sin(turn) / stretch)
+            * np.exp(1j * pores.direction[index])
+        )
         ring = np.column_stack([outline.real, outline.imag]) + centre
         left, top = np.maximum(0, ring.min(axis=0)).astype(int)
         right, bottom = np.minimum(owner.shape[::-1], ring.max(axis=0) + 2).astype(int)
@@ -129,28 +134,10 @@ def _stamp_vessels(chance: Chance, owner: np.ndarray, pores: Pores, cell_px: flo
             continue
         inside = np.zeros((bottom - top, right - left), np.uint8)
         cv2.fillPoly(inside, [((ring - (left, top)) * 16).astype(np.int32)], 1, shift=4)
-        power = np.add.outer((np.arange(top, bottom) - centre[1]) ** 2, (np.arange(left, right) - centre[0]) ** 2)
+        power = np.add.outer(
+            (np.arange(top, bottom) - centre[1]) ** 2, (np.arange(left, right) - centre[0]) ** 2
+        )
         power -= size**2
         wins = inside.view(bool) & (power < claim[top:bottom, left:right])
         claim[top:bottom, left:right][wins] = power[wins]
         owner[top:bottom, left:right][wins] = index
-
-
-def _clog(
-    chance: Chance, picture: np.ndarray, labels: np.ndarray, pores: Pores, stains: np.ndarray, cell_px: float
-) -> None:
-    """Tyloses and specks of deposit, which leave a vessel one vessel."""
-    if not chance.odds(0.4):
-        return
-    marks = np.zeros(labels.shape, np.uint8)
-    clogged = chance.random(len(pores.size)) < chance.uniform(0.05, 0.5)
-    for centre, size in zip(pores.points[clogged] * cell_px, pores.size[clogged] * cell_px, strict=True):
-        tyloses = size > 4.5 * cell_px and chance.odds(0.6)
-        for _ in range(chance.integers(1, 5)):
-            spot = (centre + chance.normal(0, 0.55 * size, 2)).astype(int).tolist()
-            axes = (size * chance.uniform(*((0.3, 0.7) if tyloses else (0.02, 0.16)), 2)).astype(int).tolist()
-            cv2.ellipse(marks, spot, axes, chance.uniform(0, 180), 0, 360, int(chance.uniform(70, 255)),
-                        max(1, int(0.1 * cell_px)) if tyloses else -1)  # fmt: skip
-    where = (marks > 0) & (labels > 0)
-    density = mix(chance.dirichlet([1, 1, 1]), BROWN, 0.2) @ stains
-    picture[where] = picture[where] * np.exp(-np.outer(marks[where] / 255, density))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from .chance import Chance
-from .stem import Stem
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.learning.simulation.stem import Stem
 
 # Ranges of: the earlywood radius, latewood radius as its share, lumen cover, and the odds of a neighbour.
 _HABITS = {
@@ -14,7 +14,7 @@ _HABITS = {
     "crowded": ((1.6, 4.5), (0.35, 0.8), (0.35, 1.3), (0.1, 0.6)),
     "semi-ring": ((2.0, 6.0), (0.25, 0.5), (0.15, 0.8), (0.05, 0.5)),
     "ring": ((4.5, 15.0), (0.12, 0.28), (0.04, 0.22), (0.0, 0.4)),
-    "sparse": ((3.0, 10.0), (0.6, 1.0), (0.04, 0.18), (0.05, 0.5)),
+    "sparse": ((3.0, 10.0), (0.6, 1.0), (0.06, 0.2), (0.05, 0.5)),
     "root": ((1.3, 3.5), (0.8, 1.0), (0.15, 0.9), (0.1, 0.5)),
 }
 SMALLEST = 0.95
@@ -34,7 +34,7 @@ def place_pores(chance: Chance, stem: Stem, rays: np.ndarray) -> Pores:
     radius, angle, size, group = _multiples(chance, radius, angle, size, sociability)
     keep = (radius - size > stem.pith) & (radius + size < stem.cambium)
     for middle, half in rays:
-        keep &= np.abs(angle - middle) > half + 0.7 * size / radius.clip(1)
+        keep &= np.abs(angle - middle) > half + 0.5 * size / radius.clip(1)
     points = stem.place(radius, angle)
     keep &= stem.shows(points, 1.5 * size)
     crowded = stem.porosity in ("crowded", "root") or chance.odds(0.3)
@@ -74,7 +74,9 @@ def _founders(chance: Chance, stem: Stem) -> tuple[np.ndarray, np.ndarray, np.nd
         _, since, until = stem.season(first)
         wide = early * chance.lognormal(0, 0.18, len(first)) * (1 - 0.3 * np.minimum(1, since / depth))
         keep = (since > 0.9 * wide) & (since < depth + wide) & (until > wide)
-        radius, angle, size = (np.append(a[keep], b) for a, b in ((first, radius), (turn, angle), (wide, size)))
+        radius, angle, size = (
+            np.append(a[keep], b) for a, b in ((first, radius), (turn, angle), (wide, size))
+        )
     if not stem.root:
         size = size * np.clip(0.45 + (radius - stem.pith) / 45, 0, 1)  # juvenile wood
     return radius, angle, np.maximum(size, SMALLEST), sociability
@@ -93,7 +95,9 @@ def _multiples(
         next_size = np.maximum(SMALLEST, size * chance.uniform(0.55, 1.12, len(size)))
         step = np.maximum((size + next_size) * chance.uniform(0.42, 0.85, len(size)), size - 0.3 * next_size)
         turn = chance.normal(0, sideways, len(size)) + np.pi * (group % 2)
-        members.append((radius + step * np.cos(turn), angle + step * np.sin(turn) / radius.clip(1), next_size, group))
+        members.append(
+            (radius + step * np.cos(turn), angle + step * np.sin(turn) / radius.clip(1), next_size, group)
+        )
     return tuple(np.concatenate(column) for column in zip(*members, strict=True))
 
 

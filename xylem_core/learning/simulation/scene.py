@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ...suggestions.classes import REASONS
-from .cells import Cells
-from .chance import Chance
-from .damage import harm, trim
-from .painting import choose_stains, paint
-from .stem import POROSITIES, VIEWS, Stem
-from .surroundings import grow_bark, grow_pith
-from .xylem import grow_xylem
+from xylem_core.learning.simulation.cells import Cells
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.learning.simulation.damage import harm, trim
+from xylem_core.learning.simulation.painting import choose_stains, paint
+from xylem_core.learning.simulation.specimen import Specimen
+from xylem_core.learning.simulation.stem import Stem
+from xylem_core.learning.simulation.surroundings import grow_bark, grow_pith
+from xylem_core.learning.simulation.xylem import grow_xylem
+from xylem_core.suggestions.classes import REASONS
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Scene:
     wood: np.ndarray  # bool
     damage: np.ndarray  # 0, or 1 + the index in REASONS
     boundaries: list[np.ndarray]  # (column, row) points from the pith outwards; not clipped to the picture
+    cambium: np.ndarray  # likewise; empty if it is far from the picture
     pith: np.ndarray  # (column, row), often outside the picture
 
 
@@ -32,28 +34,23 @@ def simulate_scene(
     chance: Chance,
     shape: tuple[int, int],
     cell_px: float,
-    porosity: str | None = None,
-    view: str | None = None,
-    damages: int = 0,
-    trimmed: bool = False,
+    specimen: Specimen,
     painted_cell_px: float = 11,
 ) -> Scene:
     """Wood of random anatomy and stain, painted at `painted_cell_px` or finer and then averaged down."""
-    porosity = porosity or str(chance.choice(POROSITIES, p=[0.27, 0.25, 0.13, 0.14, 0.1, 0.11]))
-    view = view or str(chance.choice(VIEWS[:3], p=[0.55, 0.27, 0.18]))
     height, width = shape
-    stem = Stem(chance, width / cell_px, height / cell_px, porosity, view)
+    stem = Stem(chance, width / cell_px, height / cell_px, specimen)
     fibres, pores = grow_xylem(chance, stem)
     cells = Cells.concatenate([fibres, *grow_pith(chance, stem), *grow_bark(chance, stem)])
 
     factor = math.ceil(painted_cell_px / cell_px)
     fine_shape, fine_cell = (height * factor, width * factor), cell_px * factor
-    stains = choose_stains(chance)
+    stains = choose_stains(chance, specimen.stain)
     picture, labels, wood = paint(chance, cells, pores, stains, fine_shape, fine_cell)
     damage = np.zeros(fine_shape, np.uint8)
-    for reason in chance.choice(REASONS, damages):
+    for reason in chance.choice(REASONS, specimen.damages):
         damage = np.maximum(damage, harm(chance, picture, stains, fine_cell, str(reason)))
-    if trimmed:
+    if specimen.trimmed:
         gone = trim(chance, fine_shape, stem.centre * fine_cell)
         picture[gone], labels[gone], wood[gone], damage[gone] = 255, 0, False, 0
 
@@ -66,5 +63,6 @@ def simulate_scene(
         wood=wood[middle].copy(),
         damage=damage[middle].copy(),
         boundaries=[stem.circle(r) * cell_px for r in stem.ring_edges[1:-1] if stem.inner < r < stem.outer],
+        cambium=stem.circle(stem.cambium) * cell_px if stem.cambium < stem.outer else np.empty((0, 2)),
         pith=stem.centre * cell_px,
     )

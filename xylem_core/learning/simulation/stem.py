@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from .chance import Chance, Waves
-
-POROSITIES = ("diffuse", "crowded", "semi-ring", "ring", "sparse", "root")
-VIEWS = ("wood", "bark", "pith", "disc")
+from xylem_core.learning.simulation.chance import Chance, Waves
+from xylem_core.learning.simulation.specimen import PITH_SIDES, POROSITIES, VIEWS, Specimen
 
 
 class Stem:
     """Radii of pith, rings and bark, and the warp from (radius, angle) to the field of view."""
 
-    def __init__(self, chance: Chance, width: float, height: float, porosity: str, view: str) -> None:
+    def __init__(self, chance: Chance, width: float, height: float, specimen: Specimen) -> None:
+        porosity = specimen.porosity or str(chance.choice(POROSITIES, p=[0.27, 0.25, 0.13, 0.14, 0.1, 0.11]))
+        view = specimen.view or str(chance.choice(VIEWS[:3], p=[0.54, 0.3, 0.16]))
         self.width, self.height, self.porosity = width, height, porosity
         self.root = porosity == "root"
         reach = np.hypot(width, height) / 2
-        self.bark_width = chance.uniform(15, 60) if self.root else chance.spread(10, 90)
+        self.bark_width = chance.uniform(15, 60) if self.root else chance.spread(14, 150)
         self.pith = 0.0 if self.root else chance.spread(6, 110)
         if view == "disc":
             outer = min(width, height) * chance.uniform(0.36, 0.46)
@@ -32,7 +32,9 @@ class Stem:
         else:
             distance = self.pith + reach * (1.3 + chance.spread(0.2, 40))
             self.cambium = distance + 3 * reach
-        self.heading = chance.uniform(0, 2 * np.pi)
+        self.heading = (
+            PITH_SIDES.index(specimen.pith) * np.pi / 2 if specimen.pith else chance.uniform(0, 2 * np.pi)
+        )
         self.centre = np.array([width, height]) / 2 - distance * _unit(self.heading)
 
         margin = 1.35 * reach + 12
@@ -44,7 +46,9 @@ class Stem:
         self._warps = [(size, Waves(chance, length), Waves(chance, length))
                        for size, length in ((bend, 70), (ripple, 12))]  # fmt: skip
 
-        typical = chance.spread(14, max(40, 0.9 * reach)) * (1.5 if porosity == "ring" else 1)
+        typical = specimen.ring_width or chance.spread(16, max(60, 1.3 * reach)) * (
+            1.5 if porosity == "ring" else 1
+        )
         widths = np.maximum(7, typical * chance.lognormal(0, 0.35, int(3 * margin / typical) + 6))
         first = max(self.pith, self.inner - typical * chance.random())
         edges = first + np.concatenate([[0], np.cumsum(widths)])

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from .cells import BROWN, CELLULOSE, LIGNIN, Cells, mix
-from .chance import Chance
-from .pores import Pores, place_pores
-from .stem import Stem
+from xylem_core.learning.simulation.cells import BROWN, CELLULOSE, LIGNIN, Cells, mix
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.learning.simulation.pores import Pores, place_pores
+from xylem_core.learning.simulation.stem import Stem
 
 
 def grow_xylem(chance: Chance, stem: Stem) -> tuple[Cells, Pores]:
@@ -39,7 +39,9 @@ def grow_xylem(chance: Chance, stem: Stem) -> tuple[Cells, Pores]:
     if chance.odds(0.45):
         soft |= gap < chance.uniform(0.7, 3.5) * (1 + 0.4 * chance.waves(x, y, 5))
     if chance.odds(0.25) and not stem.root:
-        soft |= chance.waves(arc / chance.uniform(2, 8), radius, chance.spread(1.5, 6)) > chance.uniform(0.6, 1.4)
+        soft |= chance.waves(arc / chance.uniform(2, 8), radius, chance.spread(1.5, 6)) > chance.uniform(
+            0.6, 1.4
+        )
     if chance.odds(0.3) and not stem.root:
         soft |= stem.season(radius)[1] < chance.uniform(1, 4) * (2 if stem.porosity == "ring" else 1)
     living = mix(LIGNIN, CELLULOSE, chance.random())
@@ -107,7 +109,9 @@ def _mark_seasons(chance: Chance, stem: Stem, cells: Cells, radius: np.ndarray, 
     rings = len(stem.ring_edges)
     clarity = chance.uniform(0.5, 1.2, rings)[ring] * (1 + 0.3 * chance.waves(*cells.points.T, 40)).clip(0.1)
     late = np.exp(-until / (band * chance.spread(0.7, 5))) * clarity
-    cells.wall *= 1 + chance.uniform(0, 0.6) * (since / (since + until) - 0.5) + chance.uniform(0.1, 0.9) * late
+    cells.wall *= (
+        1 + chance.uniform(0, 0.6) * (since / (since + until) - 0.5) + chance.uniform(0.1, 0.9) * late
+    )
     cells.wall_stain *= (chance.lognormal(0, chance.uniform(0, 0.12), rings)[ring])[:, None]
     closing = (until < band) * clarity
     cells.wall_stain += closing[:, None] * chance.uniform(0, 0.5) * mix(LIGNIN, CELLULOSE, chance.random())
@@ -116,8 +120,12 @@ def _mark_seasons(chance: Chance, stem: Stem, cells: Cells, radius: np.ndarray, 
     cells.wall_stain = mix(cells.wall_stain, CELLULOSE * 1.2, 1.5 * young)
 
 
-def _soften(chance: Chance, cells: Cells, which: np.ndarray, wall: float, stain: np.ndarray, filled: float) -> None:
+def _soften(
+    chance: Chance, cells: Cells, which: np.ndarray, wall: float, stain: np.ndarray, filled: float
+) -> None:
     count = int(which.sum())
     contents = mix(stain, BROWN, chance.random() ** 2) * chance.uniform(0.3, 1.5)
     cells.wall[which], cells.wall_stain[which] = wall, stain
-    cells.fill_stain[which] = ((chance.random(count) < filled) * chance.uniform(0.4, 1.2, count))[:, None] * contents
+    cells.fill_stain[which] = ((chance.random(count) < filled) * chance.uniform(0.4, 1.2, count))[
+        :, None
+    ] * contents

@@ -1,0 +1,117 @@
+"""Train the two models that ship in the package. From the project's folder:
+
+python -m scripts.train_default_models vessels MICROGRAPHS WORK
+python -m scripts.train_default_models rings MICROGRAPHS WORK
+
+MICROGRAPHS holds the public images named in labels/README.md. WORK keeps the simulated scenes and the
+checkpoint, so that the same command goes on after an interruption.
+"""
+
+import argparse
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import labels
+from xylem_core.cli.console import progress_bar, show_notes
+from xylem_core.learning.curriculum import cached, misscaled, ring_example, vessel_example
+from xylem_core.learning.datasets import by_area, vessel_examples
+from xylem_core.learning.examples import UNIT_WEIGHT, UNKNOWN, Example
+from xylem_core.learning.loop import Schedule, fit
+from xylem_core.learning.simulation.chance import Chance
+from xylem_core.segmentation.card import VESSEL_CONTEXT, Card
+from xylem_core.segmentation.model import load_model
+from xylem_core.segmentation.networks import build_network
+from xylem_core.segmentation.runtimes import torch_device
+from xylem_core.segmentation.weights import load_network, save_model
+from xylem_core.suggestions.classes import RING_CONTEXT, SIDES
+
+FIBRE_PX = {"cri_outer_scalebar": 2.8, "cri_pith_zoom": 5.5, "cri_wedge": 1.6}
+ROOT_CELL_PX = 9.5
+CREDITS = {
+    "cri_branch": "Roman M. Link, r-link/microtome_slides_simplified, CC BY-SA 4.0",
+    "peanut_roots": "Auburn-Smart-Systems-Lab/XylemVision, MIT",
+}
+CARDS = {
+    "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2.5, 9)),
+    "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
+}
+SCHEDULES = {"vessels": Schedule(14000, 5, 256, 5e-3), "rings": Schedule(5000, 5, 256, 4e-3)}
+SCENES = {"vessels": 3400, "rings": 1500}
+
+
+def real_examples(micrographs: Path, specimen: str, cell_sizes: tuple[float, ...]) -> list[Example]:
+    """Each image resized so that its fibres have each of these widths, though never much enlarged."""
+    return [
+        example
+        for image in labels.labelled_images(micrographs, specimen)
+        for fibre in [FIBRE_PX.get(image.stem, ROOT_CELL_PX)]
+        for size in cell_sizes
+        if size < 2.1 * fibre
+        for example in vessel_examples(labels.labelled(image), size / fibre, fibre)
+    ]
+
+
+def ringless(example: Example, rings_known: bool) -> Example:
+    """A real picture as the ring network's lesson in what is wood, and what is no boundary."""
+    wood = example.context[..., 0]
+    context = np.dstack(
+        [wood, *[np.full_like(wood, UNKNOWN if rings_known else 0)] * (len(RING_CONTEXT) - 1)]
+    )
+    classes = np.zeros_like(example.classes) + np.uint8([255, 0, 0])
+    return Example(example.picture, classes, (wood != UNKNOWN) * np.uint8(UNIT_WEIGHT * rings_known), context)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("model", choices=CARDS)
+    parser.add_argument("micrographs", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument(
+        "--minutes", type=float, help="train for this long, not for the usual number of steps"
+    )
+    parser.add_argument("--device", default="auto")
+    options = parser.parse_args()
+    name, vessels = options.model, options.model == "vessels"
+    card, schedule = CARDS[name], SCHEDULES[name]
+    if options.minutes:
+        schedule = replace(schedule, steps=10**9, minutes=options.minutes)
+    torch.manual_seed(0)
+    network = build_network(card)
+
+    sizes = (2.5, 3.2, 4.2, 5.5, 7, 9.5) if vessels else (1.3, 1.8, 2.4)
+    branch, roots = (real_examples(options.micrographs, specimen, sizes) for specimen in CREDITS)
+    if not vessels:
+        branch, roots = [ringless(e, False) for e in branch], [ringless(e, True) for e in roots]
+        weights = load_network(load_model()).state_dict()
+        network.load_state_dict(
+            {k: v for k, v in weights.items() if not k.startswith(("classes", "context"))}, False
+        )
+    draws = [
+        lambda chance: branch[chance.integers(len(branch))],
+        by_area(roots),
+        lambda chance: cached(
+            vessel_example if vessels else ring_example, chance.integers(SCENES[name]), options.work / name
+        ),
+    ]
+
+    def draw(chance: Chance) -> Example:
+        example = draws[chance.choice(3, p=(0.04, 0.06, 0.9) if vessels else (0.03, 0.03, 0.94))](chance)
+        return misscaled(chance, example) if vessels and chance.odds(0.06) else example
+
+    show_notes(quiet=False)
+    with progress_bar() as progress:
+        losses = fit(
+            network, draw, schedule, torch_device(options.device), options.work / f"{name}.pt", progress
+        )
+    schedule = replace(schedule, steps=len(losses), minutes=None)
+    card.training = {"simulated_scenes": SCENES[name], "real_images": CREDITS, "schedule": asdict(schedule)}
+    save_model(network, card, options.work / f"{name}.onnx")
+
+
+if __name__ == "__main__":
+    main()

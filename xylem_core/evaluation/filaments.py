@@ -1,0 +1,51 @@
+"""Scores for thin structures in 2D or 3D, which forgive a slightly wrong thickness."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+from xylem_core.errors import InputError
+from xylem_core.evaluation.pixels import confusion_matrix
+from xylem_core.evaluation.ratios import detection_scores, ratio
+
+RULES = ("ignore", "weight")
+
+
+def filament_scores(
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    region: np.ndarray | None = None,
+    tolerance: float = 0,
+    rule: str = "ignore",
+) -> dict[str, float]:
+    """F1, precision, recall, specificity and MCC of two binary arrays, inside the mask `region`.
+
+    A background pixel at a distance d ≤ `tolerance` from the truth counts 0 under the rule "ignore",
+    and d / `tolerance` under the rule "weight".
+    """
+    if rule not in RULES or tolerance < 0:
+        raise InputError(f"Give a tolerance of 0 or more, and one of the rules {' and '.join(RULES)}.")
+    truth, predicted = np.asarray(truth) > 0, np.asarray(predicted) > 0
+    weight = np.ones(truth.shape) if region is None else (np.asarray(region) > 0).astype(float)
+    if tolerance and truth.any() and weight.shape == truth.shape:
+        distance = distance_transform_edt(~truth)
+        near = ~truth & (distance <= tolerance)
+        weight[near] *= distance[near] / tolerance if rule == "weight" else 0
+    (tn, fp), (fn, tp) = confusion_matrix(truth, predicted, 2, weight)
+    return detection_scores(tp, fp, fn) | {
+        "specificity": ratio(tn, tn + fp),
+        "mcc": ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
+    }
+
+
+def disc_region(valid: np.ndarray, centre: Sequence[float], radius: float) -> np.ndarray:
+    """The part of the mask `valid` within `radius` of `centre`, which is given in the array's axis order."""
+    if len(centre) != np.ndim(valid):
+        raise InputError(
+            f"The centre has {len(centre)} coordinates. Give {np.ndim(valid)}, one for each axis."
+        )
+    axes = np.indices(np.shape(valid), sparse=True)
+    return (np.asarray(valid) > 0) & (
+        sum((a - c) ** 2 for a, c in zip(axes, centre, strict=True)) <= radius**2
+    )
