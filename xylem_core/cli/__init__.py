@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from xylem_core import __version__
-from xylem_core.cli import segment, simulate
+from xylem_core.cli import doctor, section, segment, simulate
 from xylem_core.cli.console import one_line, show_notes
 from xylem_core.errors import XylemError
 
@@ -51,3 +51,6 @@ def main() -> None:
 # Commands, in the order of the work.
 app.command()(segment.segment)
 app.command()(simulate.simulate)
+app.command()(section.recalibrate)
+app.command()(section.relink)
+app.command()(doctor.doctor)

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 
@@ -31,8 +32,11 @@ def publish(finished: Path, path: Path) -> None:
 def scratch_folder(beside: Path) -> Iterator[Path]:
     """A hidden folder on the same disk as a file, removed afterwards with any side files in it."""
     beside.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".xylem-{sha256(os.fsencode(beside.name)).hexdigest()[:12]}-"
+    for leftover in beside.parent.glob(f"{prefix}*"):  # from a killed attempt at the same file
+        shutil.rmtree(leftover, ignore_errors=True)
     try:
-        folder = Path(tempfile.mkdtemp(prefix=".xylem-", dir=beside.parent))
+        folder = Path(tempfile.mkdtemp(prefix=prefix, dir=beside.parent))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(beside)) from None
     try:

@@ -11,6 +11,7 @@ import numpy as np
 
 from xylem_core.errors import ImageError
 from xylem_core.imaging.calibration import is_square, resolve_pixel_size, stored_pixel_sides
+from xylem_core.imaging.formats import IMAGE_SUFFIXES
 from xylem_core.imaging.raster import Raster, open_raster
 from xylem_core.imaging.resampling import read_resized
 
@@ -18,7 +19,6 @@ __all__ = ["IMAGE_SUFFIXES", "Image", "open_image", "resolve_pixel_size"]
 
 _log = logging.getLogger(__name__)
 
-IMAGE_SUFFIXES = {".bmp", ".btf", ".gif", ".jp2", ".jpeg", ".jpg", ".png", ".svs", ".tif", ".tiff", ".webp"}
 _CAMERA_DEPTHS = (8, 10, 12, 14, 16)
 
 

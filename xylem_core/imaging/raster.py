@@ -14,6 +14,7 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from xylem_core.errors import ImageError
+from xylem_core.imaging.formats import SLIDE_SUFFIXES
 
 MAX_PIXELS = 20 * 10**9
 MAX_SIDE = 1_000_000
@@ -22,20 +23,6 @@ STRIP_BYTES = 32 * 2**20
 
 # Formats that can refer to other files or to the network, such as VRT, are left out on purpose.
 _DRIVERS = ["GTiff", "JPEG", "PNG", "BMP", "GIF", "WEBP", "JP2OpenJPEG"]
-# Several of these are TIFF files whose first page is only a label or a thumbnail.
-_SLIDE_FORMATS = {
-    ".bif",
-    ".czi",
-    ".isyntax",
-    ".lif",
-    ".mrxs",
-    ".nd2",
-    ".ndpi",
-    ".oir",
-    ".scn",
-    ".vsi",
-    ".zvi",
-}
 _GDAL_OPTIONS = {
     "GDAL_CACHEMAX": 128 * 2**20,
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # no world files or other side files
@@ -194,7 +181,7 @@ def _decoding(name: str) -> Iterator[None]:
 def _open(path: Path) -> Any:
     if not path.is_file():
         raise ImageError(f"{path} is a folder, not an image." if path.is_dir() else f"{path} does not exist.")
-    if path.suffix.lower() in _SLIDE_FORMATS:
+    if path.suffix.lower() in SLIDE_SUFFIXES:
         raise ImageError(
             f"{path} is in a microscope maker's own format. Export it at full resolution as OME-TIFF, "
             "with the microscope's software, QuPath or Fiji."

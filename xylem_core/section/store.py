@@ -234,4 +234,6 @@ def _explain(error: sqlite3.Error, path: Path) -> str:
             return f"{path} was not written: the disk is full or failing ({error}). Make room and try again."
         case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
             return f"No permission for {path} or its folder ({error}). Copy it to a folder of your own."
+        case sqlite3.SQLITE_CONSTRAINT:
+            return f"{path} was not written: a field has a rule that forbids it ({error}). Remove that rule."
     return f"{path} is truncated or damaged ({error}). Restore it from a copy."

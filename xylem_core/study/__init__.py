@@ -1,0 +1,1 @@
+"""A whole study: many images, one set of tables."""
