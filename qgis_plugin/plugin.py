@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsApplication
 from qgis.PyQt import sip
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class XylemPlugin:
     def __init__(self, iface: QgisInterface) -> None:
         self.iface = iface
-        self.provider: XylemProvider | None = None
+        self.provider: Any = None
         self.dock: XylemDock | None = None
 
     def initProcessing(self) -> None:
@@ -34,6 +34,8 @@ class XylemPlugin:
 
         self.initProcessing()
         self.dock = XylemDock(self.iface)
+        self.provider.written.connect(self.dock.bench.reopen)
+        self.provider.loaded.connect(self.dock.bench.offer)
         self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         toggle = self.dock.toggleViewAction()
         toggle.setIcon(QIcon(ICON))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from .process import Done, Engine, EngineError
+from ..errors import Refusal
+from .process import Done, Engine
 
 
 class Jobs(QObject):
@@ -18,17 +19,32 @@ class Jobs(QObject):
         self.engine = Engine(self)
         self.running = ""  # the title of the job
 
-    def start(self, title: str, method: str, parameters: dict[str, Any], done: Done) -> None:
+    def require_idle(self) -> None:
         if self.running:
-            self.failed.emit(EngineError(f"Still busy: {self.running}. Wait, or cancel it."))
-            return
+            raise Refusal(f"Xylem is still busy ({self.running.lower()}). Wait, or press Cancel.")
+
+    def start(
+        self,
+        title: str,
+        method: str,
+        parameters: dict[str, Any],
+        done: Done,
+        tidy: Callable[[], None] | None = None,
+    ) -> None:
+        """`tidy` runs when the job is over, however it ended, and before `done`."""
+        self.require_idle()
 
         def ended(outcome: Any) -> None:
             self._set("")
-            (self.failed.emit if isinstance(outcome, EngineError) else done)(outcome)
+            try:
+                if tidy:
+                    tidy()
+                (self.failed.emit if isinstance(outcome, Refusal) else done)(outcome)
+            except Refusal as refusal:
+                self.failed.emit(refusal)
 
         self._set(title)
-        self.engine.call(method, parameters, ended, ended)
+        self.engine.call(method, parameters, ended)
 
     def shut_down(self) -> None:
         self.engine.shut_down()

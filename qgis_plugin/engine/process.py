@@ -4,37 +4,19 @@ from __future__ import annotations
 
 import json
 from collections import deque
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 from qgis.core import Qgis, QgsFeedback, QgsMessageLog
 from qgis.PyQt.QtCore import QObject, QProcess, QTimer, pyqtSignal
 
 from ..about import VERSION
+from ..errors import Cancelled, Refusal
 from .interpreter import child_environment, engine_python
 
 GRACE_MS = 3000  # for a stopped engine to remove its temporary files before it is killed
 NOT_SET_UP = "Xylem is not set up yet. Open the Xylem panel and press “Set up”."
 
-
-class EngineError(Exception):
-    """A call that gave no result. `place` is where on the section the trouble lies, in mm."""
-
-    def __init__(self, message: str, place: list[float] | None = None) -> None:
-        super().__init__(message)
-        self.place = place
-
-
-class CancelledError(EngineError):
-    pass
-
-
 Done = Callable[[Any], None]
-Failed = Callable[[EngineError], None]
-
-
-class _Call(NamedTuple):
-    done: Done
-    failed: Failed
 
 
 class Engine(QObject):
@@ -42,11 +24,12 @@ class Engine(QObject):
 
     progressed = pyqtSignal(str, float)
     noted = pyqtSignal(str)
+    warned = pyqtSignal(str)
 
     def __init__(self, parent: QObject | None = None, python: str = "") -> None:
         super().__init__(parent)
         self._python = python
-        self._calls: deque[_Call] = deque()
+        self._calls: deque[Done] = deque()
         self._cancelled = False
         self._errors = ""
         self.process = QProcess(self)
@@ -56,27 +39,30 @@ class Engine(QObject):
         self._killer = QTimer(self, singleShot=True, interval=GRACE_MS)
         self._killer.timeout.connect(self.process.kill)
 
-    def call(self, method: str, parameters: dict[str, Any], done: Done, failed: Failed) -> None:
-        """Ask without waiting. Exactly one of `done` and `failed` is called."""
+    @property
+    def busy(self) -> bool:
+        return bool(self._calls)
+
+    def call(self, method: str, parameters: dict[str, Any], done: Done) -> None:
+        """Ask without waiting. `done` gets the result, or else a Refusal."""
         try:
             self._start()
-        except EngineError as error:
-            failed(error)
+        except Refusal as refusal:
+            done(refusal)
             return
-        self._calls.append(_Call(done, failed))
+        self._calls.append(done)
         request = {"version": VERSION, "method": method, "parameters": parameters}
         self.process.write(json.dumps(request).encode() + b"\n")
 
     def run(self, method: str, parameters: dict[str, Any], feedback: QgsFeedback) -> Any:
         """Ask and wait, for threads without an event loop."""
         outcome: list[Any] = []
-        self.call(method, parameters, outcome.append, outcome.append)
+        self.call(method, parameters, outcome.append)
         while not outcome:
             if feedback.isCanceled():
-                self.shut_down()
-                raise CancelledError("Cancelled.")
+                raise Cancelled
             self.process.waitForReadyRead(100)
-        if isinstance(outcome[0], EngineError):
+        if isinstance(outcome[0], Refusal):
             raise outcome[0]
         return outcome[0]
 
@@ -100,12 +86,12 @@ class Engine(QObject):
             return
         python = self._python or engine_python()
         if not python:
-            raise EngineError(NOT_SET_UP)
+            raise Refusal(NOT_SET_UP)
         self._cancelled, self._errors = False, ""
         self.process.setProcessEnvironment(child_environment())
         self.process.start(python, ["-I", "-u", "-X", "utf8", "-m", "xylem_core.engine"])
         if not self.process.waitForStarted():
-            raise EngineError(f"Cannot start {python}. Set Xylem up again in its panel.")
+            raise Refusal(f"Cannot start {python}. Set Xylem up again in its panel.")
 
     def _read_replies(self) -> None:
         while self.process.canReadLine():
@@ -116,31 +102,29 @@ class Engine(QObject):
             if "progress" in reply:
                 self.progressed.emit(*reply["progress"])
             elif "note" in reply:
-                self.noted.emit(reply["note"])
-            elif "error" in reply:
-                self._calls.popleft().failed(EngineError(reply["error"], reply["place"]))
+                (self.warned if reply["warning"] else self.noted).emit(reply["note"])
             else:
-                self._calls.popleft().done(reply["result"])
+                outcome = Refusal(reply["error"], reply["place"]) if "error" in reply else reply["result"]
+                self._calls.popleft()(outcome)
 
     def _read_errors(self) -> None:
-        self._errors = bytes(self.process.readAllStandardError()).decode(errors="replace").strip()
-        QgsMessageLog.logMessage(self._errors, "Xylem", Qgis.MessageLevel.Info, False)
+        text = bytes(self.process.readAllStandardError()).decode(errors="replace")
+        self._errors = (self._errors + text)[-2000:]
+        QgsMessageLog.logMessage(text.strip(), "Xylem", Qgis.MessageLevel.Info, False)
 
     def _ended(self) -> None:
         self._killer.stop()
-        error: EngineError
+        refusal = Refusal(
+            "The engine stopped unexpectedly. Your work is unchanged, so try again;"
+            " View > Panels > Log Messages has the details."
+        )
         if self._cancelled:
-            error = CancelledError("Cancelled. Nothing was lost.")
+            refusal = Cancelled()
         elif "No module named" in self._errors:
-            error = EngineError(
-                f"{self.process.program()} lacks Xylem's engine ({self._errors.splitlines()[-1]})."
-                " Set Xylem up again in its panel."
-            )
-        else:
-            error = EngineError(
-                "The engine stopped unexpectedly. Your work is unchanged, so try again;"
-                " View > Panels > Log Messages has the details."
+            refusal = Refusal(
+                f"{self.process.program()} lacks Xylem's engine. Install xylem-core into it with pip,"
+                " or press “Set up” in the Xylem panel."
             )
         calls, self._calls = self._calls, deque()
-        for call in calls:
-            call.failed(error)
+        for done in calls:
+            done(refusal)

@@ -16,11 +16,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-DRAWN = ("boundaries", "exclusions", "pith", "wood")  # what rings are made from
+from ..errors import Refusal
 
-
-class EditError(Exception):
-    """An edit that cannot be made, with what to do instead."""
+DRAWN = ("boundaries", "exclusions", "pith", "wood", "reviewed")
 
 
 class Edits(QObject):
@@ -41,10 +39,16 @@ class Edits(QObject):
     def modified(self) -> bool:
         return any(layer.isModified() for layer in self.layers.values())
 
+    @property
+    def can_undo(self) -> bool:
+        return any(layer.undoStack().canUndo() for layer in self.layers.values())
+
     def start(self, name: str) -> None:
         layer = self.layers[name]
+        if layer.readOnly():
+            raise Refusal("Xylem is writing the section file. Do that again in a moment.")
         if not layer.isEditable() and not layer.startEditing():
-            raise EditError("The section cannot be edited. Is its file or folder read-only?")
+            raise Refusal("The section cannot be edited. Is its file or folder read-only?")
 
     @contextmanager
     def command(self, title: str, *names: str) -> Iterator[None]:
@@ -85,17 +89,18 @@ class Edits(QObject):
                 layer.triggerRepaint()
                 return
 
-    def add(self, name: str, geometry: QgsGeometry, **values: Any) -> None:
+    def add(self, name: str, geometry: QgsGeometry, /, **values: Any) -> None:
+        """A feature for each part of the geometry, with those of the values that the layer has fields for."""
         layer = self.layers[name]
         for part in geometry.asGeometryCollection():
             if QgsWkbTypes.isMultiType(layer.wkbType()):
                 part.convertToMultiType()
             feature = QgsFeature(layer.fields())
             feature.setGeometry(part)
-            for field, value in values.items():
-                feature[field] = value
+            for field in (values.keys() & set(layer.fields().names())) - {"fid"}:
+                feature[field] = values[field]
             if not layer.addFeature(feature):
-                raise EditError(f"QGIS refused to add this to “{layer.name()}”.")
+                raise Refusal(f"QGIS refused to add this to “{layer.name()}”.")
 
     def set(self, name: str, fid: int, **values: Any) -> None:
         layer = self.layers[name]
@@ -110,7 +115,12 @@ class Edits(QObject):
         for layer in self.layers.values():
             if layer.isEditable() and not layer.commitChanges():
                 reasons = " ".join(line.strip() for line in layer.commitErrors())
-                raise EditError(f"“{layer.name()}” was not saved; its edits are kept. {reasons}")
+                raise Refusal(f"“{layer.name()}” was not saved; its edits are kept. {reasons}")
+        self._history.clear()
+
+    def discard(self) -> None:
+        for layer in self.layers.values():
+            layer.rollBack()
         self._history.clear()
 
     def lock(self, locked: bool) -> None:
@@ -120,6 +130,9 @@ class Edits(QObject):
             layer.reload()  # also closes idle connections to the file
             if not locked:
                 layer.triggerRepaint()
+
+    def features(self, name: str) -> list[QgsFeature]:
+        return list(self.layers[name].getFeatures())
 
     def snapshot(self) -> dict[str, Any]:
         """The state on screen: the small layers whole, the vessels as changes to the file."""
@@ -141,7 +154,7 @@ class Edits(QObject):
                 "fid": f.id(),
                 "geometry": to_hex(f.geometry()),
             }
-            for f in self.layers[name].getFeatures()
+            for f in self.features(name)
         ]
 
     def _positions(self, names: tuple[str, ...]) -> dict[str, int]:
@@ -169,5 +182,5 @@ def polygon_through(points: list[QgsPointXY]) -> QgsGeometry:
     parts = QgsGeometry.fromPolygonXY([points]).makeValid().asGeometryCollection()
     largest = max(parts, key=QgsGeometry.area, default=QgsGeometry())
     if largest.area() <= 0:
-        raise EditError("That outline encloses nothing. Draw round the area.")
+        raise Refusal("That outline encloses nothing. Draw round the area.")
     return max(largest.asGeometryCollection(), key=QgsGeometry.area)

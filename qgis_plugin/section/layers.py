@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
+    QgsBilinearRasterResampler,
     QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
     QgsLayerTreeGroup,
     QgsMapLayer,
     QgsProject,
@@ -14,10 +18,12 @@ from qgis.core import (
     QgsUnitTypes,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtXml import QDomDocument
 
 # The layers that the user edits, from the top of the map down.
 TITLES = {
     "pith": "Pith",
+    "suggested_pith": "Suggested pith",
     "boundaries": "Ring boundaries",
     "suggested_boundaries": "Suggested boundaries",
     "exclusions": "Exclusions",
@@ -26,8 +32,8 @@ TITLES = {
     "wood": "Wood outline",
     "vessels": "Vessels",
 }
-SECTION = "xylem/section"  # project entry: the section that the dock had open
-ROLE = "xylem/role"  # layer property of what the dock makes anew at each opening
+SECTION = ("xylem", "section")  # project entry: the section that the dock had open
+_MADE = "xylem/made"  # property of what the dock makes anew at each opening
 IMAGE = "xylem/image"  # layer property: the image that a display copy stands for
 
 
@@ -48,7 +54,7 @@ def loaded_layers(project: QgsProject, path: str) -> list[tuple[str, QgsVectorLa
 
 def add_group(project: QgsProject, title: str) -> QgsLayerTreeGroup:
     group = project.layerTreeRoot().insertGroup(0, title)
-    group.setCustomProperty(ROLE, "section")
+    group.setCustomProperty(_MADE, 1)
     return group
 
 
@@ -69,22 +75,40 @@ def add_section(group: QgsLayerTreeGroup, path: str) -> dict[str, QgsVectorLayer
         if earlier is not None:
             earlier.parent().removeChildNode(earlier)
         layers[name] = layer
+    if "rings" in loaded and (node := project.layerTreeRoot().findLayer(loaded["rings"].id())):
+        node.setItemVisibilityChecked(False)  # the stored rings would lag behind the dock's
     return layers
 
 
-def remove_leftovers(project: QgsProject, keep: QgsLayerTreeGroup) -> None:
-    """Drop what the dock left in a saved project, now that `keep` replaces it."""
-    made = [key for key, layer in project.mapLayers().items() if layer.customProperty(ROLE)]
-    project.removeMapLayers(made)
+def leftovers(project: QgsProject) -> list[str]:
+    """The ids of the layers that the dock makes anew at each opening."""
+    return [key for key, layer in project.mapLayers().items() if layer.customProperty(_MADE)]
+
+
+def remove_empty_groups(project: QgsProject) -> None:
     for group in project.layerTreeRoot().findGroups():
-        if group is not keep and group.customProperty(ROLE) and not group.children():
+        if group.customProperty(_MADE) and not group.children():
             group.parent().removeChildNode(group)
+
+
+def omit_leftovers(project: QgsProject, document: QDomDocument) -> None:
+    """Keep leftovers out of a project file, which would ask for them once the cache is cleared."""
+    stored = document.elementsByTagName("maplayer")
+    for element in [stored.at(index) for index in range(stored.count())]:
+        if element.firstChildElement("id").text() in leftovers(project):
+            element.parentNode().removeChild(element)
 
 
 def image_layer(display: str, image: str) -> QgsRasterLayer:
     layer = QgsRasterLayer(display, "Image")
-    layer.setCustomProperty(ROLE, "image")
     layer.setCustomProperty(IMAGE, image)
+    layer.resampleFilter().setZoomedInResampler(QgsBilinearRasterResampler())
+    layer.resampleFilter().setZoomedOutResampler(QgsBilinearRasterResampler())
+    return _made(layer)
+
+
+def _made(layer: QgsMapLayer) -> QgsMapLayer:
+    layer.setCustomProperty(_MADE, 1)
     return layer
 
 
@@ -93,13 +117,27 @@ def scratch_layer(title: str, fields: str, crs: QgsCoordinateReferenceSystem) ->
     layer = QgsVectorLayer(f"MultiPolygon?{fields}", title, "memory", _without_crs_prompt())
     layer.setCrs(crs)
     layer.setReadOnly(True)
-    layer.setCustomProperty(ROLE, "result")
     layer.setCustomProperty("skipMemoryLayersCheck", 1)
-    return layer
+    return _made(layer)
 
 
-def measure_in_millimetres(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> None:
-    project.setCrs(crs)
+def fill(scratch: QgsVectorLayer, rows: list[tuple[QgsGeometry, list[Any]]]) -> None:
+    """Replace the features of a scratch layer by these outlines and attributes."""
+    features = []
+    for outline, attributes in rows:
+        outline.convertToMultiType()
+        features.append(QgsFeature(scratch.fields()))
+        features[-1].setGeometry(outline)
+        features[-1].setAttributes(attributes)
+    scratch.removeSelection()
+    scratch.dataProvider().truncate()
+    scratch.dataProvider().addFeatures(features)
+    scratch.updateExtents()
+    scratch.triggerRepaint()
+
+
+def measure_in_millimetres(project: QgsProject, crs: str) -> None:
+    project.setCrs(QgsCoordinateReferenceSystem.fromWkt(crs))
     project.setEllipsoid("NONE")
     project.setDistanceUnits(QgsUnitTypes.DistanceUnit.DistanceMillimeters)
     project.setAreaUnits(QgsUnitTypes.AreaUnit.AreaSquareMillimeters)

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 from uuid import uuid4
 
-from qgis.core import QgsFeature, QgsVectorLayer
+from qgis.core import QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from ..engine.process import Engine, EngineError
+from ..engine.process import Engine
+from ..errors import Refusal
 from .edits import Edits, from_hex
+from .layers import fill
 from .styles import colour_vessels
 
 SETTLE_MS = 50  # edits that come together are measured together
@@ -17,22 +19,20 @@ SETTLE_MS = 50  # edits that come together are measured together
 
 class LiveRings(QObject):
     outdated = pyqtSignal()
-    measured = pyqtSignal(object)
-    failed = pyqtSignal(object)
+    measured = pyqtSignal(object)  # the engine's answer, or a Refusal
 
     def __init__(self, engine: Engine, path: str, edits: Edits, rings: QgsVectorLayer) -> None:
         super().__init__(edits)
         self._engine, self._path, self._edits, self.rings = engine, path, edits, rings
-        self.colour_by = "outline"
+        self.colour_by = "outline"  # empty: the layer's own style
+        self.options: dict[str, Any] = {}  # of measuring, where they differ from the file's
         self.current = False  # whether the latest answer is about what is on screen
-        self._asking = False
+        self._asking = self._stopped = False
         self._colours: dict[str, Any] | None = None
-        self._stopped = False
         self._timer = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._timer.timeout.connect(self._ask)
         edits.changed.connect(self.refresh)
         edits.layers["vessels"].afterCommitChanges.connect(self.reread)
-        edits.layers["vessels"].dataChanged.connect(self.reread)
         self.reread()
 
     def state(self) -> dict[str, Any]:
@@ -53,17 +53,19 @@ class LiveRings(QObject):
     def stop(self) -> None:
         self._stopped = True
         self._timer.stop()
+        self._colour(None)
 
     def select(self, ring: int) -> None:
         self.rings.selectByExpression(f'"ring" = {ring:d}')
 
     def _ask(self) -> None:
-        if not self._asking:
+        # While the engine writes the file there is nothing to read; unlocking asks again.
+        if not self._asking and not self._edits.layers["vessels"].readOnly():
             self._asking, self._changed = True, False
-            request = {"state": self.state(), "colour_by": self.colour_by}
-            self._engine.call("refresh", request, self._answered, self._answered)
+            request = {"state": self.state(), "colour_by": self.colour_by, "options": self.options}
+            self._engine.call("refresh", request, self._answered)
 
-    def _answered(self, answer: dict[str, Any] | EngineError) -> None:
+    def _answered(self, answer: dict[str, Any] | Refusal) -> None:
         self._asking = False
         if self._stopped:
             return
@@ -71,26 +73,13 @@ class LiveRings(QObject):
             self._timer.start()
             return
         self.current = True
-        if isinstance(answer, EngineError):
-            self._show([])
-            self.failed.emit(answer)
-            return
-        self._show(answer["zones"])
-        if answer["colours"] != self._colours:
-            self._colours = answer["colours"]
-            colour_vessels(self._edits.layers["vessels"], answer["colours"])
+        zones, colours = ([], None) if isinstance(answer, Refusal) else (answer["zones"], answer["colours"])
+        names = self.rings.fields().names()
+        fill(self.rings, [(from_hex(zone["geometry"]), [zone[name] for name in names]) for zone in zones])
+        self._colour(colours)
         self.measured.emit(answer)
 
-    def _show(self, zones: list[dict[str, Any]]) -> None:
-        features = []
-        for zone in zones:
-            feature = QgsFeature(self.rings.fields())
-            feature.setAttributes([zone[name] for name in self.rings.fields().names()])
-            outline = from_hex(zone["geometry"])
-            outline.convertToMultiType()
-            feature.setGeometry(outline)
-            features.append(feature)
-        self.rings.removeSelection()
-        self.rings.dataProvider().truncate()
-        self.rings.dataProvider().addFeatures(features)
-        self.rings.triggerRepaint()
+    def _colour(self, colours: dict[str, Any] | None) -> None:
+        if colours != self._colours:
+            self._colours = colours
+            colour_vessels(self._edits.layers["vessels"], colours)

@@ -52,17 +52,20 @@ def style_rings(layer: QgsVectorLayer) -> None:
     layer.setLabelsEnabled(True)
 
 
-def colour_vessels(layer: QgsVectorLayer, colours: dict[str, Any]) -> None:
+def colour_vessels(layer: QgsVectorLayer, colours: dict[str, Any] | None) -> None:
     """Colour by the engine's classes, which cover unsaved edits as no attribute can.
 
-    `codes` has one character for each feature id from `first_fid` on.
+    `codes` has one character for each feature id from `first_fid` on. None restores the file's style.
     """
-    codes = QgsExpression.quotedString(colours["codes"])
-    categories = [
-        QgsRendererCategory(code, _fill(colour, colours["opacity"], 0.3), label)
-        for code, label, colour in colours["classes"]
-    ]
-    categories.append(QgsRendererCategory("", _fill("#ffe600", 90, 0.3), "just drawn"))
-    lookup = f"if($id < {colours['first_fid']}, '', substr({codes}, $id - {colours['first_fid']} + 1, 1))"
-    layer.setRenderer(QgsCategorizedSymbolRenderer(lookup, categories))
+    if colours is None:
+        layer.loadDefaultStyle()
+    else:
+        categories = [
+            QgsRendererCategory(code, _fill(colour, colours["opacity"], 0.3), label)
+            for code, label, colour in colours["classes"]
+        ]
+        categories.append(QgsRendererCategory("", _fill("#ffe600", 90, 0.3), "not yet measured"))
+        codes, first = QgsExpression.quotedString(colours["codes"]), colours["first_fid"]
+        lookup = f"if($id < {first:d}, '', substr({codes}, $id - {first - 1:d}, 1))"
+        layer.setRenderer(QgsCategorizedSymbolRenderer(lookup, categories))
     layer.triggerRepaint()

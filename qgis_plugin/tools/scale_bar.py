@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
-
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPaintEvent
 from qgis.PyQt.QtWidgets import QWidget
+
+from ..rounding import round_step
 
 LONGEST_PX = 150
 MARGIN_PX = 10
@@ -25,9 +25,7 @@ class ScaleBar(QWidget):
 
     def bar(self) -> tuple[float, str]:
         """The length on screen and the label of the longest round bar that fits."""
-        longest_mm = LONGEST_PX * self._canvas.mapUnitsPerPixel()
-        decade = 10.0 ** math.floor(math.log10(longest_mm))
-        mm = max(step * decade for step in (1, 2, 5) if step <= max(1, longest_mm / decade))
+        mm = round_step(LONGEST_PX * self._canvas.mapUnitsPerPixel())
         label = f"{mm:g} mm" if mm >= 1 else f"{mm * 1000:g} µm"
         return mm / self._canvas.mapUnitsPerPixel(), label
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Callable
 
-from qgis.core import QgsGeometry, QgsPointXY, QgsWkbTypes
-from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
+from qgis.core import QgsGeometry, QgsPointXY
+from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtGui import QColor, QKeyEvent
+from qgis.PyQt.QtGui import QKeyEvent
 
-DRAG_PX = 6  # a press that moves less than this is a click
+from .spotlight import Spotlight
+
+DRAG_PX = 8  # a press that moves less than this is a click
 CLOSE_PX = 10  # a sketch that ends this near its start is a loop
 STEP_PX = 3  # between the vertices of a freehand stroke
 
@@ -34,7 +36,7 @@ class SketchTool(QgsMapTool):
         self._points: list[QgsPointXY] = []
         self._pressed: QPoint | None = None
         self._stroke_start: int | None = None  # index of the point where the drag began
-        self._band: QgsRubberBand | None = None
+        self._line = Spotlight(canvas)
 
     def canvasPressEvent(self, event: QgsMapMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -99,15 +101,7 @@ class SketchTool(QgsMapTool):
 
     def _reset(self) -> None:
         self._points, self._pressed, self._stroke_start = [], None, None
-        if self._band is not None:
-            self.canvas().scene().removeItem(self._band)
-            self._band = None
+        self._line.clear()
 
     def _show(self, points: list[QgsPointXY]) -> None:
-        if self._band is None:
-            self._band = QgsRubberBand(self.canvas(), QgsWkbTypes.GeometryType.LineGeometry)
-            self._band.setStrokeColor(QColor("#ffe600"))
-            self._band.setSecondaryStrokeColor(QColor("black"))
-            self._band.setWidth(2)
-        outline = points + points[:1] if self._area else points
-        self._band.setToGeometry(QgsGeometry.fromPolylineXY(outline), None)
+        self._line.show(QgsGeometry.fromPolylineXY(points + points[:1] if self._area else points))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsPointXY
 
-from ..section.edits import EditError, Edits, polygon_through
+from ..errors import Refusal
+from ..section.edits import Edits, polygon_through
 
 ARC_SEGMENTS = 6  # per quarter circle
 
@@ -17,13 +18,13 @@ def add(edits: Edits, outline: QgsGeometry) -> None:
 
 def delete(edits: Edits, points: list[QgsPointXY]) -> None:
     """Delete the vessel under a click, or all that are centred inside a lasso."""
-    if len(points) > 3:
+    if len(points) > 2:
         lasso = QgsGeometry.fromPolygonXY([points]).makeValid()
         found = [v for v in _touching(edits, lasso) if lasso.intersects(v.geometry().centroid())]
     else:
         found = at(edits, points[0])
     if not found:
-        raise EditError("There is no vessel there. Click inside one, or drag round several.")
+        raise Refusal("There is no vessel there. Click inside one, or drag round several.")
     _replace(edits, "Delete vessels", [vessel.id() for vessel in found], [])
 
 
@@ -36,7 +37,7 @@ def split(edits: Edits, points: list[QgsPointXY]) -> None:
             old.append(vessel.id())
             new += [first, *others]
     if not old:
-        raise EditError("The stroke must start and end outside the vessel that it splits.")
+        raise Refusal("The stroke must start and end outside the vessel that it splits.")
     _replace(edits, "Split vessel", old, new)
 
 
@@ -44,12 +45,12 @@ def merge(edits: Edits, points: list[QgsPointXY]) -> None:
     """Join the vessels under a stroke, filling the false walls between them."""
     found = _touching(edits, QgsGeometry.fromPolylineXY(points))
     if len(found) < 2:
-        raise EditError("Drag from inside one vessel to inside the other.")
+        raise Refusal("Drag from inside one vessel to inside the other.")
     pieces = QgsGeometry.unaryUnion([vessel.geometry() for vessel in found])
     radius = pieces.area() ** 0.5
     closed = pieces.buffer(radius, ARC_SEGMENTS).buffer(-radius, ARC_SEGMENTS).combine(pieces)
     if closed.constGet().partCount() > 1:
-        raise EditError("These vessels lie too far apart to be one.")
+        raise Refusal("These vessels lie too far apart to be one.")
     _replace(edits, "Merge vessels", [vessel.id() for vessel in found], [closed.removeInteriorRings()])
 
 

@@ -1,0 +1,152 @@
+"""The algorithms' parameters. In lower case, each name is the core's name for that option."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    NULL,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterLayer,
+    QgsProcessingParameters,
+    QgsProcessingParameterString,
+)
+
+from ..section.layers import IMAGE
+
+Parameter = QgsProcessingParameterDefinition
+_Number = QgsProcessingParameterNumber
+_Source = QgsProcessing.SourceType
+_SECTIONS = "Xylem sections (*.gpkg)"
+
+
+def advanced(*parameters: Parameter) -> list[Parameter]:
+    for parameter in parameters:
+        parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
+    return list(parameters)
+
+
+def number(name: str, title: str, default: float | None = None) -> Parameter:
+    return _Number(name, title, _Number.Type.Double, default, optional=default is None, minValue=0)
+
+
+def switch(name: str, title: str, default: bool = False) -> Parameter:
+    return QgsProcessingParameterBoolean(name, title, default)
+
+
+def one_of(name: str, title: str, options: list[str]) -> Parameter:
+    return QgsProcessingParameterEnum(name, title, options, defaultValue=options[0], usesStaticStrings=True)
+
+
+def text(name: str, title: str) -> Parameter:
+    return QgsProcessingParameterString(name, title, optional=True)
+
+
+def destination(title: str, kinds: str = _SECTIONS) -> Parameter:
+    return QgsProcessingParameterFileDestination("OUTPUT", title, kinds)
+
+
+def section() -> Parameter:
+    return QgsProcessingParameterFile("INPUT", "Section file", fileFilter=_SECTIONS)
+
+
+def sections() -> Parameter:
+    return QgsProcessingParameterMultipleLayers("INPUT", "Section files", _Source.TypeFile)
+
+
+def image() -> list[Parameter]:
+    return [
+        QgsProcessingParameterRasterLayer("INPUT", "Image"),
+        number("PIXEL_SIZE", "Pixel size in µm (needed unless the image has OME or ImageJ calibration)"),
+    ]
+
+
+def mask() -> Parameter:
+    return QgsProcessingParameterRasterLayer("MASK", "Binary or label mask")
+
+
+def model(title: str = "Model (the default if empty)") -> Parameter:
+    return QgsProcessingParameterFile("MODEL", title, optional=True, fileFilter="Xylem models (*.onnx)")
+
+
+def network() -> list[Parameter]:
+    return [
+        switch("TTA", "Best accuracy (looks from eight sides; slower)", True),
+        *advanced(
+            model(),
+            one_of("DEVICE", "Device", ["auto", "cpu", "cuda", "mps"]),
+            number("SCALE", "Working scale (chosen from the image if empty)"),
+        ),
+    ]
+
+
+def new_section() -> list[Parameter]:
+    return [
+        *advanced(
+            number("MIN_AREA", "Least vessel area in µm²"), number("MAX_AREA", "Greatest vessel area in µm²")
+        ),
+        switch("OVERWRITE", "Update an existing section, keeping what was drawn and corrected"),
+        destination("Section file"),
+    ]
+
+
+def rings() -> list[Parameter]:
+    lines, areas = [_Source.TypeVectorLine], [_Source.TypeVectorPolygon]
+    return [
+        QgsProcessingParameterFeatureSource("BOUNDARIES", "Ring boundaries to add", lines, optional=True),
+        QgsProcessingParameterFeatureSource("EXCLUSIONS", "Exclusions to add", areas, optional=True),
+        text("PITH", "Pith (top, bottom, left, right, or column,row in pixels)"),
+        _Number("LAST_YEAR", "Year of the last complete ring", _Number.Type.Integer, optional=True),
+        *advanced(
+            switch("REDATE", "Replace the years that the section has"),
+            switch("CAMBIUM", "Make the bark edge a boundary"),
+            switch("PITH_EDGE", "Make the pith edge a boundary"),
+            number("GROUP_DISTANCE", "Grouping distance in µm"),
+            _Number(
+                "SECTORS", "Sectors of a ring's profile", _Number.Type.Integer, optional=True, minValue=1
+            ),
+            number("EARLYWOOD_AREA", "Earlywood: least vessel area in µm²"),
+            number("EARLYWOOD_POSITION", "Earlywood: greatest relative position, 0 to 1"),
+        ),
+    ]
+
+
+def value(
+    parameter: Parameter,
+    given: dict[str, Any],
+    context: QgsProcessingContext,
+    feedback: QgsProcessingFeedback,
+) -> Any:
+    """The parameter as the engine takes it: None if it is left empty, and a path for any layer."""
+    read, kind, arguments = QgsProcessingParameters, parameter.type(), (parameter, given, context)
+    if given.get(parameter.name()) in (None, NULL, "") and parameter.defaultValue() in (None, NULL):
+        return None
+    if kind == "raster":
+        layer = read.parameterAsRasterLayer(*arguments)
+        if layer is None:
+            raise QgsProcessingException(f"{given[parameter.name()]} is missing or is not an image.")
+        return layer.customProperty(IMAGE) or layer.source()
+    if kind == "source":  # always a copy, which has the layer's unsaved edits and honours a selection
+        return read.parameterAsCompatibleSourceLayerPath(*arguments, [], "gpkg", feedback)
+    if kind == "number":
+        whole = parameter.dataType() == _Number.Type.Integer
+        return (read.parameterAsInt if whole else read.parameterAsDouble)(*arguments)
+    return {
+        "boolean": read.parameterAsBoolean,
+        "enum": read.parameterAsEnumString,
+        "file": read.parameterAsFile,
+        "fileDestination": read.parameterAsFileOutput,
+        "multilayer": read.parameterAsFileList,
+        "string": read.parameterAsString,
+    }[kind](*arguments)

@@ -1,0 +1,3 @@
+from xylem_core.engine.server import serve
+
+serve()

@@ -1,0 +1,122 @@
+"""Rings and dates of the section on screen. Only `save` writes."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import shapely
+from pandas import DataFrame, isna
+
+from xylem_core.columns import RING_COLUMNS, SUMMARY_COLUMNS
+from xylem_core.engine.colours import colour_classes
+from xylem_core.engine.review import review_lists
+from xylem_core.engine.state import drawn_section, whole_section
+from xylem_core.errors import DirectionError, InputError, RingError
+from xylem_core.jobs.measure import Inventory, Measurement, measure, prepare
+from xylem_core.progress import Progress
+from xylem_core.section import editor_consents
+
+_LEADING = ("width_um", "vessel_count", "density_mm2", "mean_area_um2", "dh_um", "ks", "flags")
+_SUMMARY = ("vessel_count", "area_mm2", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks")
+_NO_DIRECTION = "Which way did the tree grow? Choose “Pith” in step 3 and click on the pith, or on its side."
+_inventories: dict[str, Inventory] = {}  # the latest only
+
+
+def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> dict[str, Any]:
+    """While the boundaries make no rings, `problem` says why, and the rest is about the whole section."""
+    section = whole_section(state)
+    key = json.dumps([options, *(state[part] for part in ("path", "revision", "changed", "deleted"))])
+    options = options | {"inventory": _inventories.get(key)}
+    try:
+        measured, problem, place = measure(section, **options), "", None
+    except RingError as error:
+        problem, place = _NO_DIRECTION if isinstance(error, DirectionError) else str(error), error.place
+        measured = measure(replace(section, boundaries=section.boundaries.iloc[:0]), **options)
+    _inventories.clear()
+    _inventories[key] = measured.inventory
+    rings = measured.rings.iloc[: 0 if problem else None]
+    return {
+        "problem": problem,
+        "place": place,
+        "status": measured.statement,
+        "columns": _columns(),
+        "rings": _rows(rings),
+        "zones": _zones(rings) if len(section.boundaries) else [],
+        "summary": _summary(measured),
+        "options": asdict(measured.options),
+        "colours": colour_classes(measured.vessels, colour_by) if colour_by else None,
+        "review": review_lists(measured.vessels, section.reviewed),
+    }
+
+
+def save(path: str, options: dict[str, Any], progress: Progress) -> str:
+    """Store the measurements of a saved section. Gives the reason if its boundaries make no rings yet."""
+    try:
+        with editor_consents():
+            measure(path, progress=progress, **options)
+    except RingError as error:
+        return _NO_DIRECTION if isinstance(error, DirectionError) else str(error)
+    return ""
+
+
+def last_year(state: dict[str, Any], year: int) -> list[tuple[int, int]]:
+    """The feature ids and years of the boundaries that this dates."""
+    try:
+        years = prepare(drawn_section(state), last_year=year).boundaries["year"].dropna()
+    except DirectionError as error:
+        raise DirectionError(_NO_DIRECTION) from error
+    return [(int(fid), int(value)) for fid, value in years.items()]
+
+
+def wood_edge(state: dict[str, Any], edge: str) -> str:
+    """The line that makes the cambium, or the pith's edge, a boundary."""
+    section = drawn_section(state)
+    lines = prepare(section, cambium=edge == "cambium", pith_edge=edge == "pith").boundaries.geometry
+    added = lines[~lines.index.isin(section.boundaries.index)]
+    if added.empty:
+        raise InputError("That edge is a boundary already.")
+    return shapely.multilinestrings(added.to_numpy()).wkb_hex
+
+
+def _columns() -> list[dict[str, Any]]:
+    names = [name for name in dict.fromkeys([*_LEADING, *RING_COLUMNS]) if name not in ("ring", "year")]
+    columns = [RING_COLUMNS[name] for name in names]
+    return [c._asdict() | {"title": c.title, "numeric": c.dtype.endswith("64")} for c in columns]
+
+
+def _label(ring: Any) -> str:
+    return f"ring {ring.ring}" if isna(ring.year) else str(ring.year)
+
+
+def _rows(rings: DataFrame) -> list[dict[str, Any]]:
+    table = DataFrame(rings[list(RING_COLUMNS)]).replace([np.inf, -np.inf], np.nan).astype(object)
+    rows = table.where(table.notna(), None).to_dict("records")
+    return [row | {"label": _label(ring)} for row, ring in zip(rows, rings.itertuples(), strict=True)]
+
+
+def _zones(rings: DataFrame) -> list[dict[str, Any]]:
+    return [
+        {
+            "ring": int(ring.ring),
+            "label": _label(ring) + ("" if ring.complete else " (partial)"),
+            "shade": ("even", "odd")[ring.ring % 2] if ring.complete else "partial",
+            "geometry": ring.geometry.wkb_hex,
+        }
+        for ring in rings.itertuples()
+        if ring.geometry
+    ]
+
+
+def _summary(measured: Measurement) -> list[tuple[str, float | None, str]]:
+    values = {name: measured.summary[name] for name in _SUMMARY}
+    return [
+        (
+            SUMMARY_COLUMNS[name].label,
+            None if isna(value) else np.asarray(value).item(),
+            SUMMARY_COLUMNS[name].unit,
+        )
+        for name, value in values.items()
+    ]

@@ -1,0 +1,88 @@
+"""Opening an image or a section, and giving it a scale. Each answers with the same description."""
+
+import logging
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from xylem_core import section as store
+from xylem_core.engine.display import display_copy
+from xylem_core.errors import SectionError
+from xylem_core.imaging.checksum import checksum
+from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.imaging.image import open_image, resolve_pixel_size
+from xylem_core.progress import Progress
+from xylem_core.section import SectionInfo
+
+_log = logging.getLogger(__name__)
+
+
+def open_file(path: str, cache: str, progress: Progress) -> dict[str, Any]:
+    """An image whose section lies beside it opens as that section."""
+    file = Path(path)
+    if file.suffix.lower() == ".gpkg":
+        return _open_section(file, cache, progress)
+    names = [file.with_suffix(".gpkg"), file.with_name(f"{file.stem}_{file.suffix[1:]}.gpkg")]
+    with open_image(file) as image:
+        info = SectionInfo.of(image, image.pixel_size or 1.0)
+        for name in names:
+            with suppress(SectionError):
+                earlier = store.read_info(name)
+                if earlier.checksum == info.checksum or earlier.image == info.image:
+                    return _open_section(name, cache, progress)
+        free = [name for name in names if not name.exists() and os.access(name.parent, os.W_OK)]
+        return _describe(info) | {
+            "pixel_size": image.pixel_size,
+            "display": display_copy(image, info.checksum, info.pixel_size, Path(cache), progress),
+            "proposed_section": free[0] if free else None,
+        }
+
+
+def create(path: str, image: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
+    """A section without vessels."""
+    with open_image(image) as pixels:
+        store.write_segmentation(path, SectionInfo.of(pixels, resolve_pixel_size(pixels, pixel_size)), [])
+    return _open_section(Path(path), cache, progress)
+
+
+def recalibrate(path: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
+    with store.editor_consents():
+        store.recalibrate(path, pixel_size)
+    return _open_section(Path(path), cache, progress)
+
+
+def relink(path: str, image: str, force: bool) -> bool:
+    """False, with nothing changed, if this is another file and `force` is not given."""
+    if not force and store.read_info(path).checksum not in ("", checksum(Path(image))):
+        return False
+    with store.editor_consents():
+        store.relink_image(path, image, force)
+    return True
+
+
+def _open_section(path: Path, cache: str, progress: Progress) -> dict[str, Any]:
+    info = store.read_info(path)
+    described = _describe(info) | {"section": path.resolve(), "segmented": bool(info.model)}
+    if info.image is None or not info.image.is_file():
+        return described
+    with store.open_section_image(info) as image:
+        digest = checksum(info.image)
+        if info.checksum not in ("", digest):
+            _log.warning(
+                "%s has changed since the section was made. Check that the work fits.", info.image.name
+            )
+        return described | {"display": display_copy(image, digest, info.pixel_size, Path(cache), progress)}
+
+
+def _describe(info: SectionInfo) -> dict[str, Any]:
+    return {
+        "image": info.image or "",
+        "width": info.width,
+        "height": info.height,
+        "pixel_size": info.pixel_size,
+        "bounds": info.frame.bounds,
+        "crs": SLIDE_CRS,
+        "section": None,
+        "display": None,
+    }

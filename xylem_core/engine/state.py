@@ -1,0 +1,71 @@
+"""The section as the user sees it: the file's vessels, and the edits that QGIS has not saved."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+
+from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.section import Section, SectionInfo, open_section_image, read_info, read_table
+from xylem_core.section.features import repaired
+from xylem_core.section.layers import DTYPES, LAYERS
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+    from xylem_core.imaging.image import Image
+
+_VESSEL_FIELDS = ("vessel_id", "origin", "confidence", "on_edge")
+_open_images = ExitStack()
+
+
+def drawn_section(state: dict[str, Any]) -> Section:
+    """Without vessels."""
+    layers = {name: _layer(name, records) for name, records in state["drawn"].items()}
+    return Section(read_info(state["path"]), **layers)
+
+
+def whole_section(state: dict[str, Any]) -> Section:
+    import pandas
+
+    section = drawn_section(state)
+    vessels = _stored_vessels(state["path"], state["revision"])
+    vessels = vessels.drop([*state["deleted"], *(v["fid"] for v in state["changed"])], errors="ignore")
+    if len(changed := _layer("vessels", state["changed"], _VESSEL_FIELDS)):
+        changed["origin"] = "user"
+        changed["on_edge"] = ~changed.within(section.info.frame.buffer(-section.info.pixel_size / 1e6))
+        vessels = pandas.concat([vessels, changed]) if len(vessels) else changed
+    return replace(section, vessels=vessels)
+
+
+def kept_image(info: SectionInfo) -> Image:
+    """The section's image, left open so that a second click does not decode it again."""
+    return _image(info.image, info.checksum, info.width, info.height)
+
+
+@lru_cache(1)
+def _image(*identity: Any) -> Image:
+    _open_images.close()
+    return _open_images.enter_context(open_section_image(SectionInfo(*identity, pixel_size=1)))
+
+
+@lru_cache(1)
+def _stored_vessels(path: str, revision: str) -> GeoDataFrame:
+    return read_table(path, "vessels")[[*_VESSEL_FIELDS, "geometry"]]
+
+
+def _layer(name: str, records: list[dict[str, Any]], fields: tuple[str, ...] | None = None) -> GeoDataFrame:
+    import geopandas
+    import pandas
+
+    kinds = LAYERS[name].fields
+    table = pandas.DataFrame(records, columns=["fid", *(fields or kinds), "geometry"]).set_index("fid")
+    shapes = repaired(shapely.from_wkb(np.array([r["geometry"] for r in records], object), on_invalid="fix"))
+    table = table.drop(columns="geometry").astype({field: DTYPES[kinds[field]] for field in fields or kinds})
+    layer = geopandas.GeoDataFrame(table, geometry=shapes, crs=SLIDE_CRS)
+    return layer[~(shapely.is_missing(shapes) | shapely.is_empty(shapes))]

@@ -1,0 +1,74 @@
+"""Finding vessels for the dock: in the view, in the whole image, or at a click."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import shapely
+
+from xylem_core.engine.state import kept_image
+from xylem_core.errors import InputError
+from xylem_core.imaging.coordinates import to_pixels, to_section
+from xylem_core.jobs.segment import SegmentOptions, segment, segment_to_file, vessel_at
+from xylem_core.progress import Progress
+from xylem_core.section import (
+    SectionInfo,
+    editor_consents,
+    iter_vessels,
+    open_section_image,
+    read_info,
+    read_section,
+    write_segmentation,
+)
+from xylem_core.section.layers import SEGMENTED
+
+PREVIEW_PX = 1536
+
+
+def preview(path: str, options: dict[str, Any], bounds: list[float], progress: Progress) -> dict[str, Any]:
+    """The vessels of the view, or of its middle if it is large."""
+    info = _with_image(path)
+    view = to_pixels(shapely.box(*bounds) & info.frame, info.pixel_size)
+    if view.area < 1:
+        raise InputError("The map does not show the image. Pan back to it.")
+    middle = view.centroid.buffer(PREVIEW_PX / 2, cap_style="square")
+    left, top, right, bottom = np.round((view & middle).bounds).astype(int).tolist()
+    window = (top, left, bottom - top, right - left)
+    found = segment(info.image, info.pixel_size, window=window, progress=progress, **options)
+    return {
+        "vessels": found.geometry.to_wkb(hex=True).tolist(),
+        "window": to_section(shapely.box(left, top, right, bottom), info.pixel_size).wkb_hex,
+    }
+
+
+def stage_vessels(path: str, options: dict[str, Any], staged: str, progress: Progress) -> None:
+    """Segment a section's image into another file, while QGIS goes on editing the section."""
+    info = _with_image(path)
+    segment_to_file(info.image, staged, info.pixel_size, SegmentOptions(**options), progress=progress)
+
+
+def store_vessels(path: str, staged: str) -> int:
+    """Merge staged vessels into the section, as `xylem segment --overwrite` does."""
+    found = read_section(staged, vessels=False)
+    with editor_consents():
+        return write_segmentation(path, found.info, _chunks(staged), found.wood.union_all, overwrite=True)
+
+
+def pick(state: dict[str, Any], point: list[float]) -> str:
+    info = read_info(state["path"])
+    lumen = vessel_at(kept_image(info), info.pixel_size, *point)
+    if lumen is None or lumen.is_empty:
+        raise InputError("No wall surrounds that point. Click nearer the middle, or use “Outline”.")
+    return lumen.wkb_hex
+
+
+def _with_image(path: str) -> Any:
+    info: SectionInfo = read_info(path)
+    with open_section_image(info):  # raises if it is gone
+        return info
+
+
+def _chunks(staged: str) -> Iterator[dict[str, np.ndarray]]:
+    for vessels in iter_vessels(staged):
+        names = [name for name in (*SEGMENTED, "geometry") if name not in ("vessel_id", "excluded")]
+        yield {name: vessels[name].to_numpy() for name in names}
