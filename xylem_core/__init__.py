@@ -17,6 +17,8 @@ _HOMES = {
     "update_section": "section",
     "write_overlay": "formats.overlay",
     "segment": "jobs.segment",
+    "measure": "jobs.measure",
+    "Measurement": "jobs.measure",
     "simulate": "jobs.simulate",
 }
 __all__ = list(_HOMES)

@@ -132,6 +132,8 @@ VESSEL_COLUMNS = _table(
         Column("kh_roxas", "KH as in ROXAS", _KH, "ROXAS's approximation of it, lower for elongated vessels.", roxas="KH"),
         Column("group", "Group", "", "Number shared by vessels whose lumina lie within the grouping distance.", "Int64"),
         Column("group_size", "Group size", "", "Vessels in that group; 1 if solitary.", "Int64", "NBRNO"),
+        Column("neighbour_id", "Nearest in group", "", "The vessel of that group whose lumen is nearest.", "Int64", "NBRID"),
+        Column("neighbour_gap_um", "Gap to it", "µm", "Shortest distance between the two outlines.", roxas="NBRDST"),
     ],
 )
 

@@ -22,4 +22,12 @@ class SectionError(XylemError):
 
 
 class RingError(XylemError):
-    """Boundaries, pith and dates do not describe a series of rings."""
+    """Boundaries, pith and dates do not describe a series of rings. `place` is (x, y) in mm, if known."""
+
+    def __init__(self, message: str, place: tuple[float, float] | None = None) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+class DirectionError(RingError):
+    """Nothing tells which side of the boundaries the pith is on."""

@@ -31,7 +31,7 @@ LAYERS = {
     "vessels": Layer("POLYGON", _fields(VESSEL_COLUMNS), "Vessel lumens"),
     "boundaries": Layer("LINESTRING", {"year": "INTEGER", "missing": "INTEGER"}, "Ring boundaries"),
     "exclusions": Layer("POLYGON", {"reason": "TEXT"}, "Areas left out of all statistics"),
-    "pith": Layer("POINT", {}, "The pith, or any point on its side of the rings"),
+    "pith": Layer("POINT", {"side": "TEXT"}, "The pith, or any point on its side of the rings"),
     "wood": Layer("MULTIPOLYGON", {"origin": "TEXT"}, "The analysed area; the whole image if empty"),
     "reviewed": Layer("POLYGON", {}, "Areas where every vessel has been checked"),
     "suggested_boundaries": Layer("LINESTRING", {"confidence": "REAL"}, "Proposed ring boundaries"),

@@ -1,0 +1,188 @@
+"""From vessels, boundaries and exclusions to the statistics of each ring."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import geopandas
+import pandas as pd
+import shapely
+
+from xylem_core.columns import VESSEL_COLUMNS
+from xylem_core.errors import InputError, RingError
+from xylem_core.formats.drawings import Drawing, added, fingerprints, read_drawing
+from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.progress import Progress, silent
+from xylem_core.rings.direction import pith_layer
+from xylem_core.rings.measurement import Measurement
+from xylem_core.rings.options import MeasureOptions
+from xylem_core.rings.rims import rim_lines
+from xylem_core.rings.strokes import fault, whole_number
+from xylem_core.rings.zones import Layout, lay_out
+from xylem_core.section import Section, check_writable, read_section, update_section
+from xylem_core.vessels.inventory import Inventory
+
+__all__ = ["Inventory", "MeasureOptions", "Measurement", "Source", "as_section", "measure", "prepare"]
+
+Source = str | Path | Section | geopandas.GeoDataFrame | Measurement
+PithOption = str | tuple[float, float] | shapely.Point
+
+
+def measure(
+    source: Source,
+    *,
+    boundaries: Drawing | None = None,
+    exclusions: Drawing | None = None,
+    pith: PithOption | None = None,
+    last_year: int | None = None,
+    redate: bool = False,
+    cambium: bool = False,
+    pith_edge: bool = False,
+    group_distance: float | None = None,
+    sectors: int | None = None,
+    earlywood_area: float | None = None,
+    earlywood_position: float | None = None,
+    save: bool = True,
+    inventory: Inventory | None = None,
+    progress: Progress | None = None,
+) -> Measurement:
+    """Measure a section file, a `Section`, or the vessels that `segment` gave.
+
+    A file gets the results and any new boundaries, unless `save` is false; nothing else is changed.
+    `prepare` explains the options up to `pith_edge`, and `MeasureOptions` the next four, which default
+    to those of the last measurement. `inventory` is an earlier measurement's, if no vessel has changed.
+    """
+    progress = progress or silent
+    path = source if isinstance(source, str | Path) and save else None
+    progress("Reading", 0)
+    before = as_section(source)
+    if path:
+        check_writable(path, overwrite=True)
+    options = MeasureOptions.of(
+        before.info.settings,
+        group_distance=group_distance,
+        sectors=sectors,
+        earlywood_area=earlywood_area,
+        earlywood_position=earlywood_position,
+    )
+    progress("Measuring", 0)
+    section = prepare(
+        before,
+        boundaries=boundaries,
+        exclusions=exclusions,
+        pith=pith,
+        last_year=last_year,
+        redate=redate,
+        cambium=cambium,
+        pith_edge=pith_edge,
+    )
+    section = _with_settings(section, measure=asdict(options))
+    layout = lay_out(section)
+    progress("Measuring", 0.2)
+    outlines = section.vessels.geometry.to_numpy()
+    if not inventory or (inventory.group_distance, len(inventory.tree.geometries)) != (
+        options.group_distance,
+        len(outlines),
+    ):
+        inventory = Inventory.of(outlines, options.group_distance)
+    progress("Measuring", 0.6)
+    measurement = Measurement(section, layout, inventory, options)
+    if path:
+        progress("Saving", 0)
+        _save(path, before, measurement)
+    return measurement
+
+
+def as_section(source: Source) -> Section:
+    if isinstance(source, str | Path):
+        return read_section(source)
+    if isinstance(source, Section | Measurement):
+        return source if isinstance(source, Section) else source.section
+    if "section" not in getattr(source, "attrs", {}):
+        raise InputError(
+            "The size and scale of the image are not known. Give a section file, a Section, or the vessels "
+            "as `segment` returned them."
+        )
+    wood = [] if source.attrs.get("wood") is None else [source.attrs["wood"]]
+    outline = geopandas.GeoDataFrame({"origin": ["model"] * len(wood)}, geometry=wood, crs=SLIDE_CRS)
+    return Section(source.attrs["section"], source, wood=outline)
+
+
+def prepare(
+    section: Section,
+    *,
+    boundaries: Drawing | None = None,
+    exclusions: Drawing | None = None,
+    pith: PithOption | None = None,
+    last_year: int | None = None,
+    redate: bool = False,
+    cambium: bool = False,
+    pith_edge: bool = False,
+) -> Section:
+    """A copy of the section with more drawn on it. No vessels are needed.
+
+    `boundaries` and `exclusions` (files, GeoDataFrames or shapes in mm) are added to those that it has.
+    `pith` is a side of the image, a pixel as (column, row), or a point in mm. `cambium` and `pith_edge`
+    make boundaries of the wood outline. `last_year` is written on the outermost boundary, and `redate`
+    first clears all years.
+    """
+    for name, drawing in (("boundaries", boundaries), ("exclusions", exclusions)):
+        if drawing is not None:
+            section = _with_drawing(section, name, drawing)
+    if pith is not None:
+        section = replace(section, pith=pith_layer(pith, section.info))
+    if redate:
+        undated = pd.Series(pd.NA, section.boundaries.index, "Int64")
+        section = replace(section, boundaries=section.boundaries.assign(year=undated))
+    for outer in [True] * cambium + [False] * pith_edge:
+        if lines := rim_lines(lay_out(section), outer):
+            section = _with_drawing(section, "boundaries", lines)
+    if last_year is not None:
+        section = _dated(section, lay_out(section), whole_number(last_year, "The last year"))
+    return section
+
+
+def _with_drawing(section: Section, name: str, source: Drawing) -> Section:
+    """Giving a file again replaces what it brought before, unless that has been reshaped since."""
+    drawing, superseded = read_drawing(source, name, section.info.frame), []
+    if isinstance(source, str | Path):
+        key, imported = f"{name} from {Path(source).name}", section.info.settings.get("imported", {})
+        superseded = imported.get(key, [])
+        drawn = set(fingerprints(getattr(section, name))) - set(superseded)
+        brought = [mark for mark in fingerprints(drawing) if mark not in drawn]
+        section = _with_settings(section, imported=imported | {key: brought})
+    return replace(section, **{name: added(getattr(section, name), drawing, superseded)})
+
+
+def _with_settings(section: Section, **settings: object) -> Section:
+    return replace(section, info=replace(section.info, settings=section.info.settings | settings))
+
+
+def _dated(section: Section, layout: Layout, year: int | None) -> Section:
+    if not layout.fronts:
+        raise RingError("A last year is given, but there is no boundary to date. Draw or accept boundaries.")
+    outermost = layout.fronts[-1]
+    if outermost.year not in (None, year):
+        raise fault(
+            f"the last year is given as {year}, but the dates on the boundaries make the outermost one, "
+            f"{outermost.name} near {{place}}, {outermost.year}. Correct one of them, or redate the section.",
+            outermost.drawn & layout.ground.frame or outermost.drawn,
+        )
+    years = section.boundaries.reindex(columns=["year"])["year"].astype("Int64")
+    years.iloc[list(outermost.rows)] = year
+    return replace(section, boundaries=section.boundaries.assign(year=years))
+
+
+def _save(path: str | Path, before: Section, measurement: Measurement) -> None:
+    section = measurement.section
+    drawn = [n for n in ("boundaries", "exclusions", "pith") if getattr(section, n) is not getattr(before, n)]
+    layers = {
+        "vessels": pd.DataFrame(measurement.vessels[list(VESSEL_COLUMNS)]),
+        "rings": measurement.rings,
+        "profiles": measurement.profiles,
+        "summary": measurement.summary.to_frame().T.infer_objects(),
+        **{name: getattr(section, name) for name in drawn},
+    }
+    kept = ("measure", "imported")
+    update_section(path, layers, {key: value for key, value in section.info.settings.items() if key in kept})

@@ -1,0 +1,94 @@
+"""Boundaries as evenly spaced points, with the hand's jitter known, for many nearest-point queries."""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import cKDTree
+
+from xylem_core.rings.lines import along, cross, parts, travelled, unit
+
+__all__ = ["Curve", "Feet", "Track"]
+
+LEAST_SMOOTHING = 0.05  # mm; keeps waves of 0.5 mm and removes those of 0.1 mm
+
+
+class Curve:
+    """One line. `drawn` and `smooth` are corresponding points, at distances `steps` along the drawn line."""
+
+    def __init__(self, line: shapely.LineString) -> None:
+        self.vertices = shapely.get_coordinates(line)
+        self.closed, length = bool(line.is_closed), line.length
+        sigma = min(max(LEAST_SMOOTHING, _jitter_scale(self.vertices)), length / (30 if self.closed else 15))
+        count = int(np.clip(2.5 * length / sigma, 400, 20_000))
+        self.steps = np.linspace(0, length, count + 1)
+        self.drawn = along(self.vertices, self.steps)
+        # Adding back the blurred residue keeps a circle from shrinking.
+        blurred = self._blur(self.drawn, sigma * count / length)
+        self.smooth = blurred + self._blur(self.drawn - blurred, sigma * count / length)
+
+    def _blur(self, points: np.ndarray, sigma: float) -> np.ndarray:
+        if self.closed:
+            blurred = gaussian_filter1d(points[:-1], sigma, axis=0, mode="wrap")
+            return np.vstack([blurred, blurred[:1]])
+        margin = int(4 * sigma + 1)
+        padded = np.pad(points, ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
+        return gaussian_filter1d(padded, sigma, axis=0)[margin:-margin]
+
+
+def _jitter_scale(vertices: np.ndarray) -> float:
+    """The blur in mm after which vertex noise lengthens a line by about 0.1%.
+
+    Noise makes successive turns alternate; a true bend does not.
+    """
+    if len(vertices) < 16:
+        return 0
+    steps = np.diff(vertices, axis=0)
+    spacing = np.hypot(*steps.T).mean()
+    turns = cross(steps[:-1], steps[1:]) / spacing
+    variance = max(-np.median(turns[:-1] * turns[1:]) / 2, 0)
+    return float(np.cbrt(variance * spacing / 0.003))
+
+
+class Feet(NamedTuple):
+    """Where points fall on a track."""
+
+    distance: np.ndarray
+    side: np.ndarray  # distance from the tangent there, positive on the left
+    tangent: np.ndarray  # of the smoothed line
+    curve: np.ndarray
+    index: np.ndarray  # fractional, into that curve's points
+    beyond: np.ndarray  # past an open end
+
+
+class Track:
+    """The lines of one boundary, as drawn or smoothed."""
+
+    def __init__(self, lines: shapely.Geometry, smooth: bool = False) -> None:
+        self.curves = [Curve(line) for line in parts(lines, 1) if line.length > 0]
+        points = [curve.smooth if smooth else curve.drawn for curve in self.curves]
+        self._starts = np.vstack([p[:-1] for p in points])
+        self._steps = np.vstack([np.diff(p, axis=0) for p in points])
+        self._tangents = unit(np.vstack([np.diff(curve.smooth, axis=0) for curve in self.curves]))
+        self._counts = np.array([len(p) - 1 for p in points])
+        self._firsts = np.cumsum(self._counts) - self._counts
+        self._owners = np.repeat(np.arange(len(points)), self._counts)
+        self._open = np.array([not curve.closed for curve in self.curves])
+        self._tree = cKDTree(self._starts + self._steps / 2, leafsize=32, balanced_tree=False)
+
+    def nearest(self, points: np.ndarray) -> Feet:
+        """Past an open end, the distance is that to the line's straight continuation."""
+        segment = self._tree.query(points)[1]
+        curve = self._owners[segment]
+        index = segment - self._firsts[curve]
+        step, tangent, offset = self._steps[segment], self._tangents[segment], points - self._starts[segment]
+        share = (offset * step).sum(axis=1) / np.maximum((step**2).sum(axis=1), 1e-300)
+        beyond = self._open[curve] & (
+            ((index == 0) & (share < 0)) | ((index == self._counts[curve] - 1) & (share > 1))
+        )
+        share = share.clip(0, 1)
+        offset -= share[:, None] * step
+        side = cross(tangent, offset)
+        distance = np.where(beyond, np.abs(side), np.hypot(*offset.T))
+        return Feet(distance, side, tangent, curve, index + share, beyond)

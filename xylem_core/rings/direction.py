@@ -1,0 +1,182 @@
+"""Which side of each boundary the pith is on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import shapely
+
+from xylem_core.errors import DirectionError, InputError
+from xylem_core.imaging.coordinates import SLIDE_CRS, to_section
+from xylem_core.rings.curves import Track
+from xylem_core.rings.lines import TOUCH, cross, parts, samples, unit
+from xylem_core.rings.strokes import Sheet, Stroke, fault
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+
+    from xylem_core.section import Section, SectionInfo
+
+__all__ = ["Pith", "check_opposed", "oriented", "pith_layer", "read_pith"]
+
+SIDES = {"top": (0, 1), "bottom": (0, -1), "left": (-1, 0), "right": (1, 0)}
+FAR = 1e6  # mm
+LEAST_SQUARENESS = np.cos(np.radians(70))
+
+
+@dataclass(frozen=True)
+class Pith:
+    point: np.ndarray
+    far: bool  # only its direction is known
+
+
+def pith_layer(pith: str | tuple[float, float] | shapely.Point, info: SectionInfo) -> GeoDataFrame:
+    """The pith layer for a side of the image, a pixel as "COL,ROW" or (column, row), or a point in mm."""
+    import geopandas
+
+    side = pith.strip().lower() if isinstance(pith, str) else None
+    if side in SIDES:
+        left, bottom, right, top = info.frame.bounds
+        half = np.array([right - left, top - bottom]) / 2
+        point = shapely.Point((left, bottom) + half + SIDES[side] * (half + half.min() / 10))
+    else:
+        side, point = None, pith if isinstance(pith, shapely.Point) else _pixel(pith, info)
+    return geopandas.GeoDataFrame({"side": [side]}, geometry=[point], crs=SLIDE_CRS)
+
+
+def _pixel(pith: str | tuple[float, float], info: SectionInfo) -> shapely.Point:
+    try:
+        column, row = np.asarray_chkfinite(pith.split(",") if isinstance(pith, str) else pith, float)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The pith is {pith!r}. Give top, bottom, left, right or a pixel as COL,ROW."
+        ) from None
+    return to_section(shapely.Point(column, row), info.pixel_size)
+
+
+def read_pith(section: Section) -> Pith | None:
+    points = np.unique(shapely.get_coordinates(parts(section.pith.geometry.to_numpy(), 0)), axis=0)
+    if len(points) > 1:
+        raise fault(f"there are {len(points)} pith points, one at {{place}}. Delete all but one.", points[-1])
+    if not len(points):
+        return None
+    corners = shapely.get_coordinates(section.info.frame)
+    for side in set(section.pith.get("side", [])) & set(SIDES):
+        if ((points[0] - corners) @ SIDES[side]).min() > 0:  # unless it has been moved since
+            return Pith(corners[:4].mean(axis=0) + FAR * np.array(SIDES[side]), far=True)
+    return Pith(points[0], far=False)
+
+
+def oriented(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> tuple[list[Stroke], Pith]:
+    """Strokes that run with the pith on their left, and the pith that says so."""
+    pith = _checked_pith(strokes, pith, sheet)
+    inside = [stroke.geometry & sheet.domain for stroke in strokes]
+    sweeps = np.array([_sweep(stroke, pith, sheet) for stroke in strokes])
+    if pith.far and np.abs(sweeps).sum() * FAR < LEAST_SQUARENESS * sum(map(_span, inside)):
+        raise DirectionError(
+            "The boundaries run towards the side given for the pith, not across it. Give the side that the "
+            "oldest ring is on, or the pith's position."
+        )
+    # A wedge follows the boundary it ends on: a point "on the pith's side" may lie across its line.
+    tree, signs = shapely.STRtree(inside), np.zeros(len(strokes))
+    for first in range(len(strokes)):
+        if signs[first]:
+            continue
+        signs[first], cluster = 1, [first]
+        for one in cluster:
+            for other in tree.query(inside[one], "dwithin", TOUCH):
+                if not signs[other]:
+                    signs[other] = signs[one] * _agreement(strokes[one], strokes[other], sheet)
+                    cluster.append(other)
+        signs[cluster] *= np.sign(signs[cluster] @ sweeps[cluster]) or 1
+    return [s if sign > 0 else s.reversed() for s, sign in zip(strokes, signs, strict=True)], pith
+
+
+def _checked_pith(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> Pith:
+    loops = sorted((s for s in strokes if s.loop), key=lambda stroke: shapely.area(stroke.loop))
+    if loops:
+        innermost = shapely.make_valid(loops[0].loop)
+        centre = (
+            innermost.centroid if innermost.contains(innermost.centroid) else innermost.point_on_surface()
+        )
+        if pith is None or (pith.far and not sheet.domain.covers(innermost)):
+            pith = Pith(shapely.get_coordinates(centre)[0], far=False)
+        for stroke in loops:
+            if not shapely.contains_xy(stroke.loop, *pith.point):
+                raise fault(
+                    f"{stroke.name} is closed, at {{place}}, but the pith is not inside it. Closed boundaries "
+                    "go round the pith and each other: move or remove the pith, or delete the stray loop.",
+                    stroke.geometry,
+                )
+    if pith is not None:
+        return pith
+    dated = sorted((s for s in strokes if s.year is not None), key=lambda stroke: stroke.year or 0)
+    if not dated or dated[0].year == dated[-1].year:
+        raise DirectionError(
+            "Nothing tells which side of the boundaries the pith is on. Give the pith's side (top, bottom, "
+            "left or right) or its position, or date two boundaries."
+        )
+    oldest, youngest = dated[0], dated[-1]
+    points = shapely.get_coordinates(samples(youngest.geometry & sheet.domain))
+    left = np.median(Track(oldest.geometry).nearest(points).side) > 0
+    chord = unit(sum(line[-1] - line[0] for line in _inside(oldest, sheet)) + np.zeros(2))
+    return Pith(points[0] + FAR * chord[::-1] * ((1, -1) if left else (-1, 1)), far=True)
+
+
+def _inside(stroke: Stroke, sheet: Sheet) -> list[np.ndarray]:
+    return [
+        shapely.get_coordinates(line) for line in parts(shapely.intersection(stroke.lines, sheet.domain), 1)
+    ]
+
+
+def _span(lines: shapely.Geometry) -> float:
+    return 2 * shapely.minimum_bounding_radius(lines)
+
+
+def _sweep(stroke: Stroke, pith: Pith, sheet: Sheet) -> float:
+    """The angle through which the stroke turns anticlockwise round the pith."""
+    lines = _inside(stroke, sheet) if not stroke.loop else map(shapely.get_coordinates, stroke.lines)
+    rays = [line - pith.point for line in lines]
+    return sum(
+        np.arctan2(cross(r[:-1], np.diff(r, axis=0)), (r[:-1] * r[1:]).sum(axis=1)).sum() for r in rays
+    )
+
+
+def _agreement(one: Stroke, other: Stroke, sheet: Sheet) -> int:
+    """1 if two neighbours run the same way, and −1 if not."""
+    shorter, longer = sorted((one, other), key=sheet.length)
+    points = shapely.get_coordinates(samples(shorter.geometry & sheet.domain))
+    own, beside = (Track(stroke.geometry).nearest(points).tangent for stroke in (shorter, longer))
+    return 1 if (own * beside).sum() >= 0 else -1
+
+
+def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, sheet: Sheet) -> None:
+    """Refuse an area with years that rise, or fall, towards two opposite sides.
+
+    Only the middle of a core through the pith is like that, and there the boundaries bend round the pith.
+    """
+    lines = [(stroke, max(_inside(stroke, sheet), key=len)) for stroke in strokes if not stroke.loop]
+    for (one, first), (other, second) in combinations(lines, 2):
+        chords = unit(np.array([first[-1] - first[0], second[-1] - second[0]]))
+        between = (second.mean(axis=0) - first.mean(axis=0)) * (1 if face_is_inside else -1)
+        facing = chords[0] @ chords[1] < -0.5 and cross(chords[0], between) > 0 > cross(chords[1], between)
+        if one.geometry.dwithin(other.geometry, TOUCH) or not facing:
+            continue
+        if not (face_is_inside and _bends(first, pith) and _bends(second, pith)):
+            raise fault(
+                f"seen from the pith, the years run in opposite directions at {one.name} and {other.name}, "
+                "near {place}. Put the pith on the side of the oldest ring. In a core that runs through the "
+                "pith, draw the innermost boundaries curved round it.",
+                shapely.shortest_line(one.geometry, other.geometry).centroid,
+            )
+
+
+def _bends(points: np.ndarray, pith: Pith) -> bool:
+    """Whether a line bulges at least a quarter as much as an arc round the pith through its ends."""
+    start, stop = points[[0, -1]] - pith.point
+    angle = np.arctan2(cross(start, stop), start @ stop) % (2 * np.pi)
+    segment = np.hypot(*start) * np.hypot(*stop) * (angle - np.sin(angle)) / 2
+    return bool(cross(points[:-1] - points[0], points[1:] - points[0]).sum() / 2 > segment / 4)

@@ -1,0 +1,97 @@
+"""Where points lie among the rings and within them."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from xylem_core.rings.curves import Track
+from xylem_core.rings.lines import parts, unit
+from xylem_core.rings.zones import Front, Layout, Zone
+
+__all__ = ["Locator", "Position"]
+
+SCAN_LINES, SCAN_STEPS = 120, 8
+
+
+class Position(NamedTuple):
+    distance: np.ndarray  # mm from the inner boundary
+    relative: np.ndarray
+    radial: np.ndarray  # direction, in radians anticlockwise from the x axis
+
+
+class Locator:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self._track = cache(lambda front: Track(front.drawn))
+
+    def zones(self, points: np.ndarray) -> np.ndarray:
+        """The index of the zone that each point is in, or −1. A point on a boundary goes with the older."""
+        found, (x, y) = np.full(len(points), -1), points.T
+        if not self.layout.zones:
+            return found
+        waiting = np.flatnonzero(shapely.intersects_xy(self.layout.ground.gross, x, y))
+        areas = np.array([zone.gross for zone in self.layout.zones])
+        shapely.prepare(areas)
+        for number, (area, (left, bottom, right, top)) in enumerate(
+            zip(areas, shapely.bounds(areas), strict=True)
+        ):
+            near = waiting[(y[waiting] >= bottom) & (y[waiting] <= top)]
+            near = near[(x[near] >= left) & (x[near] <= right)]
+            found[near[shapely.intersects_xy(area, x[near], y[near])]] = number
+            waiting = waiting[found[waiting] < 0]
+        point, zone = shapely.STRtree(areas).query_nearest(shapely.points(points[waiting]), all_matches=False)
+        found[waiting[point]] = zone  # in the hairline that rounding leaves between two zones
+        return found
+
+    def within(self, zone: Zone | None, points: np.ndarray) -> Position:
+        """NaN for what the boundaries round a point do not tell."""
+        distance, relative, radial = np.full((3, len(points)), np.nan)
+        if zone is None or not (zone.inner or zone.outer):
+            if pith := self.layout.pith:
+                radial = np.arctan2(*(points - pith.point).T[::-1])
+            return Position(distance, relative, radial)
+        inner, outer = (front and self._track(front).nearest(points) for front in (zone.inner, zone.outer))
+        tangent = (inner or outer).tangent
+        if inner:
+            distance = inner.distance
+        if inner and outer:
+            share = self._share(inner.distance, outer.distance)[:, None]
+            enclosed = np.full(len(points), zone.complete)
+            if zone.enclosed.area < zone.gross.area * (1 - 1e-9):
+                enclosed &= shapely.intersects_xy(zone.enclosed, *points.T)
+            relative[enclosed] = share[enclosed, 0]
+            share = np.where(enclosed[:, None], share, share.round())
+            tangent = (1 - share) * inner.tangent + share * outer.tangent
+        return Position(distance, relative, np.arctan2(-tangent[:, 0], tangent[:, 1]))
+
+    def sector_areas(self, inner: Front, outer: Front, area: shapely.Geometry, sectors: int) -> np.ndarray:
+        """How much of an area lies in each band of equal relative position, by summing along scan lines."""
+        if not area.area:
+            return np.zeros(sectors)
+        curve = self._track(inner).curves[0].smooth
+        across = (
+            unit(curve[len(curve) // 2] - curve[0]) if inner.drawn.is_closed else unit(curve[-1] - curve[0])
+        )
+        axes = np.array([across, across[::-1] * (-1, 1)])
+        turned = shapely.get_coordinates(area) @ axes.T
+        low, high = turned.min(axis=0), turned.max(axis=0)
+        offsets = low[0] + (np.arange(SCAN_LINES) + 0.5) / SCAN_LINES * (high[0] - low[0])
+        scans = np.stack(np.broadcast_arrays(offsets[:, None], [low[1] - 1, high[1] + 1]), axis=-1) @ axes
+        chords = parts(shapely.multilinestrings(scans) & area, 1)
+        if not len(chords):
+            return np.zeros(sectors)
+        start, stop = (shapely.get_coordinates(shapely.get_point(chords, end))[:, None] for end in (0, -1))
+        points = (start + np.linspace(0, 1, SCAN_STEPS + 1)[:, None] * (stop - start)).reshape(-1, 2)
+        share = self._share(*(self._track(front).nearest(points).distance for front in (inner, outer)))
+        share = share.reshape(len(chords), -1, 1)
+        least, span = np.minimum(share[:, :-1], share[:, 1:]), np.abs(np.diff(share, axis=1)) + 1e-12
+        below = ((np.arange(1, sectors) / sectors - least) / span).clip(0, 1).mean(axis=1)
+        return np.diff([0, *np.average(below, axis=0, weights=shapely.length(chords)), 1]) * area.area
+
+    @staticmethod
+    def _share(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
+        return inner / np.maximum(inner + outer, 1e-300)
