@@ -15,7 +15,7 @@ ACCENT = QColor("#b5476b")
 
 
 class Point(NamedTuple):
-    year: int
+    label: str
     value: float | None
     complete: bool
 
@@ -75,10 +75,10 @@ class Chart(QWidget):
             painter.setPen(self.palette().text().color())
             box = QRectF(0, y - line / 2, area.left() - 5, line)
             painter.drawText(box, Qt.AlignmentFlag.AlignRight, f"{tick * step:g}")
-        every = math.ceil(len(self.points) * 3 * line / area.width())
+        every = math.ceil(len(self.points) * 3.2 * line / area.width())
         for index in range(0, len(self.points), every):
             box = QRectF(self._x(index) - 2 * line, area.bottom() + 3, 4 * line, line)
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(self.points[index].year))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self.points[index].label)
 
     def _area(self) -> QRectF:
         line = self.fontMetrics().height()

@@ -86,6 +86,8 @@ class RingPanel(QgsDockWidget):
         splitter.addWidget(right)
         splitter.setSizes([2000, 1000])
         self.setWidget(splitter)
+        self._warnings: dict[str, None] = {}
+        bench.helper.warned.connect(self._warnings.setdefault)
         bench.opened.connect(self._clear)
         bench.outdated.connect(lambda: self.setWindowTitle("Xylem rings: measuring…"))
         bench.measured.connect(self._measured)
@@ -119,7 +121,8 @@ class RingPanel(QgsDockWidget):
         if self._place:
             self.bench.spotlight.clear()
         self._place = place
-        self.status.setText(status)
+        self.status.setText(" ".join([status, *self._warnings]))
+        self._warnings.clear()
         scroll = self.view.horizontalScrollBar().value(), self.view.verticalScrollBar().value()
         self.model.replace(columns, rows)
         self.view.resizeColumnsToContents()
@@ -134,10 +137,7 @@ class RingPanel(QgsDockWidget):
 
     def _plot(self) -> None:
         name = self.variable.currentData()
-        years = [row["ring"] if row["year"] is None else row["year"] for row in self.model.rows]
-        self.chart.plot(
-            [Point(year, row[name], row["complete"]) for year, row in zip(years, self.model.rows)]
-        )
+        self.chart.plot([Point(row["label"], row[name], row["complete"]) for row in self.model.rows])
 
     def _select(self, index: QModelIndex) -> None:
         self.chart.select(index.row())

@@ -108,7 +108,7 @@ class Workbench(QObject):
         path = self.section.path
         self.edits.commit()
         self._close()  # whatever becomes of the job, no layer is left at the old scale
-        self._open("Rescaling", "recalibrate", path=path, pixel_size=pixel_size)
+        self._open("Rescaling", "recalibrate", path=path, pixel_size=pixel_size, open_in_qgis=True)
 
     def save(self, then: Callable[[], None] | None = None) -> None:
         """Write the edits, and then the measurements that follow from them."""
@@ -138,7 +138,7 @@ class Workbench(QObject):
         self.jobs.start(
             title,
             method,
-            {"path": section.path, **parameters},
+            {"path": section.path, "open_in_qgis": True, **parameters},
             self.while_open(done),
             self.while_open(section.unlock),
         )

@@ -25,7 +25,7 @@ class LiveRings(QObject):
         super().__init__(edits)
         self._engine, self._path, self._edits, self.rings = engine, path, edits, rings
         self.colour_by = "outline"  # empty: the layer's own style
-        self.options: dict[str, Any] = {}  # of measuring, where they differ from the file's
+        self.options: dict[str, Any] = {}  # of measuring; the file's if empty
         self.current = False  # whether the latest answer is about what is on screen
         self._asking = self._stopped = False
         self._colours: dict[str, Any] | None = None

@@ -86,6 +86,7 @@ class Algorithm(QgsProcessingAlgorithm):
                         f"{Path(path).name} is being edited. Press Save in the Xylem panel, or save"
                         f" “{layer.name()}” and stop editing it, so that the result has your changes."
                     )
+        self._request["open_in_qgis"] = bool(loaded_layers(QgsProject.instance(), self._section))
         return True
 
     def processAlgorithm(

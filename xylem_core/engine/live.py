@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import sqlite3
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -17,7 +19,7 @@ from xylem_core.engine.state import drawn_section, whole_section
 from xylem_core.errors import DirectionError, InputError, RingError
 from xylem_core.jobs.measure import Inventory, Measurement, measure, prepare
 from xylem_core.progress import Progress
-from xylem_core.section import editor_consents
+from xylem_core.section import update_section
 
 _LEADING = ("width_um", "vessel_count", "density_mm2", "mean_area_um2", "dh_um", "ks", "flags")
 _SUMMARY = ("vessel_count", "area_mm2", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks")
@@ -28,23 +30,24 @@ _inventories: dict[str, Inventory] = {}  # the latest only
 def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> dict[str, Any]:
     """While the boundaries make no rings, `problem` says why, and the rest is about the whole section."""
     section = whole_section(state)
-    key = json.dumps([options, *(state[part] for part in ("path", "revision", "changed", "deleted"))])
-    options = options | {"inventory": _inventories.get(key)}
+    key = json.dumps([state[part] for part in ("path", "revision", "changed", "deleted")])
+    if options:
+        section.info.settings["measure"] = options
+    inventory = _inventories.get(key)
     try:
-        measured, problem, place = measure(section, **options), "", None
+        measured, problem, place = measure(section, inventory=inventory), "", None
     except RingError as error:
-        problem, place = _NO_DIRECTION if isinstance(error, DirectionError) else str(error), error.place
-        measured = measure(replace(section, boundaries=section.boundaries.iloc[:0]), **options)
+        problem, place = _explain(error)
+        measured = measure(replace(section, boundaries=section.boundaries.iloc[:0]), inventory=inventory)
     _inventories.clear()
     _inventories[key] = measured.inventory
-    rings = measured.rings.iloc[: 0 if problem else None]
     return {
         "problem": problem,
         "place": place,
         "status": measured.statement,
         "columns": _columns(),
-        "rings": _rows(rings),
-        "zones": _zones(rings) if len(section.boundaries) else [],
+        "rings": [] if problem else _rows(measured),
+        "zones": _zones(measured.rings),
         "summary": _summary(measured),
         "options": asdict(measured.options),
         "colours": colour_classes(measured.vessels, colour_by) if colour_by else None,
@@ -54,20 +57,28 @@ def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> d
 
 def save(path: str, options: dict[str, Any], progress: Progress) -> str:
     """Store the measurements of a saved section. Gives the reason if its boundaries make no rings yet."""
+    if options:
+        update_section(path, settings={"measure": options})
     try:
-        with editor_consents():
-            measure(path, progress=progress, **options)
+        measure(path, progress=progress)
     except RingError as error:
-        return _NO_DIRECTION if isinstance(error, DirectionError) else str(error)
+        return _explain(error)[0]
+    finally:
+        # Until QGIS closes the file, saved work would lie in its -wal file, and a copy would lack it.
+        with closing(sqlite3.connect(path)) as db:
+            db.execute("PRAGMA wal_checkpoint(FULL)")
     return ""
 
 
 def last_year(state: dict[str, Any], year: int) -> list[tuple[int, int]]:
     """The feature ids and years of the boundaries that this dates."""
-    try:
-        years = prepare(drawn_section(state), last_year=year).boundaries["year"].dropna()
-    except DirectionError as error:
-        raise DirectionError(_NO_DIRECTION) from error
+    section = drawn_section(state)
+    dated = section.boundaries["year"].dropna().index
+    with suppress(DirectionError):  # a last year that is the only date is simply replaced
+        years = prepare(section, last_year=year, redate=True).boundaries["year"].dropna()
+        if dated.isin(years.index).all():
+            return [(int(fid), year) for fid in years.index]
+    years = prepare(section, last_year=year).boundaries["year"].dropna()
     return [(int(fid), int(value)) for fid, value in years.items()]
 
 
@@ -81,6 +92,10 @@ def wood_edge(state: dict[str, Any], edge: str) -> str:
     return shapely.multilinestrings(added.to_numpy()).wkb_hex
 
 
+def _explain(error: RingError) -> tuple[str, tuple[float, float] | None]:
+    return (_NO_DIRECTION, None) if isinstance(error, DirectionError) else (str(error), error.place)
+
+
 def _columns() -> list[dict[str, Any]]:
     names = [name for name in dict.fromkeys([*_LEADING, *RING_COLUMNS]) if name not in ("ring", "year")]
     columns = [RING_COLUMNS[name] for name in names]
@@ -91,10 +106,17 @@ def _label(ring: Any) -> str:
     return f"ring {ring.ring}" if isna(ring.year) else str(ring.year)
 
 
-def _rows(rings: DataFrame) -> list[dict[str, Any]]:
-    table = DataFrame(rings[list(RING_COLUMNS)]).replace([np.inf, -np.inf], np.nan).astype(object)
-    rows = table.where(table.notna(), None).to_dict("records")
-    return [row | {"label": _label(ring)} for row, ring in zip(rows, rings.itertuples(), strict=True)]
+def _rows(measured: Measurement) -> list[dict[str, Any]]:
+    """A row for each ring, or without boundaries one for the whole section."""
+    rows = [ring._asdict() | {"label": _label(ring)} for ring in measured.rings.itertuples()]
+    return [
+        {name: _plain(row.get(name)) for name in ("label", *RING_COLUMNS)}
+        for row in rows or [{**measured.summary, "label": "all", "ring": 0}]
+    ]
+
+
+def _plain(value: Any) -> Any:
+    return None if isna(value) or value in (np.inf, -np.inf) else np.asarray(value).item()
 
 
 def _zones(rings: DataFrame) -> list[dict[str, Any]]:
@@ -111,12 +133,5 @@ def _zones(rings: DataFrame) -> list[dict[str, Any]]:
 
 
 def _summary(measured: Measurement) -> list[tuple[str, float | None, str]]:
-    values = {name: measured.summary[name] for name in _SUMMARY}
-    return [
-        (
-            SUMMARY_COLUMNS[name].label,
-            None if isna(value) else np.asarray(value).item(),
-            SUMMARY_COLUMNS[name].unit,
-        )
-        for name, value in values.items()
-    ]
+    columns = [SUMMARY_COLUMNS[name] for name in _SUMMARY]
+    return [(column.label, _plain(measured.summary[column.name]), column.unit) for column in columns]

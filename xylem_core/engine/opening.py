@@ -47,8 +47,7 @@ def create(path: str, image: str, pixel_size: float, cache: str, progress: Progr
 
 
 def recalibrate(path: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
-    with store.editor_consents():
-        store.recalibrate(path, pixel_size)
+    store.recalibrate(path, pixel_size)
     return _open_section(Path(path), cache, progress)
 
 
@@ -56,8 +55,7 @@ def relink(path: str, image: str, force: bool) -> bool:
     """False, with nothing changed, if this is another file and `force` is not given."""
     if not force and store.read_info(path).checksum not in ("", checksum(Path(image))):
         return False
-    with store.editor_consents():
-        store.relink_image(path, image, force)
+    store.relink_image(path, image, force)
     return True
 
 

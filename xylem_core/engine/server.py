@@ -8,7 +8,7 @@ import os
 import threading
 import time
 import traceback
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, TextIO
@@ -78,6 +78,11 @@ def _listen(source: TextIO, requests: SimpleQueue[str]) -> None:
     requests.put("")
 
 
+def _consent(open_in_qgis: bool) -> AbstractContextManager[None]:
+    """QGIS keeps its lock on a file after saving, so the plugin vouches that no edit is pending."""
+    return import_module("xylem_core.section").editor_consents() if open_in_qgis else nullcontext()
+
+
 def _answer(request: dict[str, Any], replies: _Replies) -> None:
     try:
         if request["version"] != __version__:
@@ -87,7 +92,9 @@ def _answer(request: dict[str, Any], replies: _Replies) -> None:
             )
         method = getattr(import_module(METHODS[request["method"]]), request["method"])
         reports = {"progress": replies.progress} if "progress" in inspect.signature(method).parameters else {}
-        replies.send(result=method(**request["parameters"], **reports))
+        with _consent(request["parameters"].pop("open_in_qgis", False)):
+            result = method(**request["parameters"], **reports)
+        replies.send(result=result)
     except (XylemError, OSError) as error:
         replies.send(error=one_line(error), place=getattr(error, "place", None))
     except Exception as error:

@@ -13,7 +13,6 @@ from xylem_core.jobs.segment import SegmentOptions, segment, segment_to_file, ve
 from xylem_core.progress import Progress
 from xylem_core.section import (
     SectionInfo,
-    editor_consents,
     iter_vessels,
     open_section_image,
     read_info,
@@ -50,8 +49,7 @@ def stage_vessels(path: str, options: dict[str, Any], staged: str, progress: Pro
 def store_vessels(path: str, staged: str) -> int:
     """Merge staged vessels into the section, as `xylem segment --overwrite` does."""
     found = read_section(staged, vessels=False)
-    with editor_consents():
-        return write_segmentation(path, found.info, _chunks(staged), found.wood.union_all, overwrite=True)
+    return write_segmentation(path, found.info, _chunks(staged), found.wood.union_all, overwrite=True)
 
 
 def pick(state: dict[str, Any], point: list[float]) -> str:

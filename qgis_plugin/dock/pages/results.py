@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
+from qgis.PyQt.QtCore import QSignalBlocker
 from qgis.PyQt.QtGui import QColor, QIcon, QPixmap
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QListWidget, QListWidgetItem
 
@@ -36,9 +37,17 @@ class ResultsPage(Page):
         self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.column.addWidget(self.legend, 1)
         self.heading("Measuring")
-        self.group_distance = QDoubleSpinBox(suffix=" µm", maximum=1000, decimals=1, keyboardTracking=False)
-        self.group_distance.valueChanged.connect(lambda value: self._set_option("group_distance", value))
+        self._options: dict[str, Any] = {}
+        self.group_distance = QDoubleSpinBox(suffix=" µm", maximum=200, decimals=1, keyboardTracking=False)
+        self.group_distance.valueChanged.connect(lambda value: self._set_options(group_distance=value))
         self.row("Vessels form a group within", self.group_distance)
+        unused = {"specialValueText": "not used", "decimals": 0, "keyboardTracking": False}
+        self.early_area = QDoubleSpinBox(suffix=" µm²", maximum=1e6, singleStep=500, **unused)
+        self.early_area.valueChanged.connect(lambda value: self._set_earlywood(area=value))
+        self.row("Earlywood vessels exceed", self.early_area)
+        self.early_position = QDoubleSpinBox(suffix=" % of the ring", maximum=99, singleStep=5, **unused)
+        self.early_position.valueChanged.connect(lambda value: self._set_earlywood(position=value / 100))
+        self.row("or lie in the first", self.early_position)
         bench.opened.connect(self._recolour)
         bench.measured.connect(self._measured)
 
@@ -47,9 +56,12 @@ class ResultsPage(Page):
             self.bench.section.live.colour_by = self.colour_by.currentData()
             self.bench.section.live.refresh()
 
-    def _set_option(self, name: str, value: Any) -> None:
+    def _set_earlywood(self, area: float = 0, position: float = 0) -> None:
+        self._set_options(earlywood_area=area or None, earlywood_position=position or None)
+
+    def _set_options(self, **options: Any) -> None:
         live = self.bench.require_section().live
-        live.options[name] = value
+        live.options = {**(live.options or self._options), **options}
         live.refresh()
 
     def _measured(self, answer: dict[str, Any] | Refusal) -> None:
@@ -64,6 +76,11 @@ class ResultsPage(Page):
             swatch = QPixmap(14, 14)
             swatch.fill(QColor(colour))
             self.legend.addItem(QListWidgetItem(QIcon(swatch), label))
-        self.group_distance.blockSignals(True)
-        self.group_distance.setValue(answer["options"]["group_distance"])
-        self.group_distance.blockSignals(False)
+        self._options = options = answer["options"]
+        for box, value in (
+            (self.group_distance, options["group_distance"]),
+            (self.early_area, options["earlywood_area"] or 0),
+            (self.early_position, 100 * (options["earlywood_position"] or 0)),
+        ):
+            with QSignalBlocker(box):
+                box.setValue(value)
