@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Section": "section",
     "XylemError": "errors",
+    "batch": "jobs.batch",
     "read_section": "section",
     "recalibrate": "section",
     "relink_image": "section",
@@ -18,8 +19,20 @@ _HOMES = {
     "write_overlay": "formats.overlay",
     "segment": "jobs.segment",
     "measure": "jobs.measure",
+    "analyze": "jobs.analyze",
+    "export": "jobs.export",
+    "report": "jobs.report",
+    "crossdate": "jobs.report",
+    "import_roxas": "jobs.importing",
+    "read_rwl": "formats.tucson",
     "Measurement": "jobs.measure",
     "simulate": "jobs.simulate",
+    "suggest": "jobs.suggest",
+    "train": "jobs.train",
+    "fine_tune": "jobs.train",
+    "evaluate": "jobs.evaluate",
+    "evaluate_filaments": "jobs.evaluate",
+    "overlap_table": "jobs.evaluate",
 }
 __all__ = list(_HOMES)
 

@@ -1,16 +1,18 @@
 """Every output column, declared once. Writers, QGIS aliases and the docs are made from this."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 __all__ = [
     "PROFILE_COLUMNS",
     "RING_COLUMNS",
     "SHAPE_COLUMNS",
     "SUMMARY_COLUMNS",
+    "TABLES",
     "VESSEL_COLUMNS",
     "Column",
     "dtypes",
+    "printed",
 ]
 
 
@@ -32,6 +34,17 @@ class Column(NamedTuple):
 
 def dtypes(columns: dict[str, Column]) -> dict[str, str]:
     return {name: column.dtype for name, column in columns.items()}
+
+
+def printed(value: Any) -> str:
+    """Four significant digits, for reading."""
+    import pandas
+
+    if pandas.isna(value):
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return str(value)
 
 
 def _table(*groups: Iterable[Column]) -> dict[str, Column]:
@@ -175,3 +188,10 @@ SUMMARY_COLUMNS = _table(
     _ANATOMY,
 )
 # fmt: on
+
+TABLES = {
+    "vessels": VESSEL_COLUMNS,
+    "rings": RING_COLUMNS,
+    "profiles": PROFILE_COLUMNS,
+    "summary": SUMMARY_COLUMNS,
+}

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from xylem_core import __version__
-from xylem_core.cli import doctor, section, segment, simulate
-from xylem_core.cli.console import one_line, show_notes
-from xylem_core.errors import XylemError
+from xylem_core.cli import doctor, evaluate, exchange, measure, section, segment, simulate, suggest, train
+from xylem_core.cli.console import show_notes
+from xylem_core.errors import XylemError, one_line
 
 app = typer.Typer(
     name="xylem",
@@ -50,6 +50,14 @@ def main() -> None:
 
 # Commands, in the order of the work.
 app.command()(segment.segment)
+app.command()(suggest.suggest)
+app.command()(measure.measure)
+app.command()(measure.analyze)
+app.command()(exchange.export)
+app.command()(exchange.report)
+app.command("import")(exchange.import_project)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
 app.command()(simulate.simulate)
 app.command()(section.recalibrate)
 app.command()(section.relink)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 import shapely
 
 from xylem_core.columns import VESSEL_COLUMNS
-from xylem_core.errors import InputError, RingError
+from xylem_core.errors import InputError
 from xylem_core.formats.drawings import Drawing, added, fingerprints, read_drawing
 from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.progress import Progress, silent
@@ -23,7 +24,19 @@ from xylem_core.rings.zones import Layout, lay_out
 from xylem_core.section import Section, check_writable, read_section, update_section
 from xylem_core.vessels.inventory import Inventory
 
-__all__ = ["Inventory", "MeasureOptions", "Measurement", "Source", "as_section", "measure", "prepare"]
+__all__ = [
+    "Inventory",
+    "MeasureOptions",
+    "Measurement",
+    "Source",
+    "as_section",
+    "changed_layers",
+    "measure",
+    "measured",
+    "prepare",
+]
+
+_log = logging.getLogger(__name__)
 
 Source = str | Path | Section | geopandas.GeoDataFrame | Measurement
 PithOption = str | tuple[float, float] | shapely.Point
@@ -94,6 +107,11 @@ def measure(
     return measurement
 
 
+def measured(source: Source, progress: Progress | None = None) -> Measurement:
+    """The measurement of a section as it now is, without changing it."""
+    return source if isinstance(source, Measurement) else measure(source, save=False, progress=progress)
+
+
 def as_section(source: Source) -> Section:
     if isinstance(source, str | Path):
         return read_section(source)
@@ -161,7 +179,8 @@ def _with_settings(section: Section, **settings: object) -> Section:
 
 def _dated(section: Section, layout: Layout, year: int | None) -> Section:
     if not layout.fronts:
-        raise RingError("A last year is given, but there is no boundary to date. Draw or accept boundaries.")
+        _log.warning("The last year is not used, since there is no boundary to date.")
+        return section
     outermost = layout.fronts[-1]
     if outermost.year not in (None, year):
         raise fault(
@@ -174,15 +193,20 @@ def _dated(section: Section, layout: Layout, year: int | None) -> Section:
     return replace(section, boundaries=section.boundaries.assign(year=years))
 
 
+def changed_layers(before: Section, after: Section) -> dict[str, geopandas.GeoDataFrame]:
+    """What `prepare` has drawn."""
+    layers = {name: getattr(after, name) for name in ("boundaries", "exclusions", "pith")}
+    return {name: layer for name, layer in layers.items() if layer is not getattr(before, name)}
+
+
 def _save(path: str | Path, before: Section, measurement: Measurement) -> None:
     section = measurement.section
-    drawn = [n for n in ("boundaries", "exclusions", "pith") if getattr(section, n) is not getattr(before, n)]
     layers = {
         "vessels": pd.DataFrame(measurement.vessels[list(VESSEL_COLUMNS)]),
         "rings": measurement.rings,
         "profiles": measurement.profiles,
         "summary": measurement.summary.to_frame().T.infer_objects(),
-        **{name: getattr(section, name) for name in drawn},
+        **changed_layers(before, section),
     }
     kept = ("measure", "imported")
     update_section(path, layers, {key: value for key, value in section.info.settings.items() if key in kept})

@@ -7,7 +7,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
-from xylem_core.rings.lines import along, cross, parts, travelled, unit
+from xylem_core.rings.lines import along, cross, parts, unit
 
 __all__ = ["Curve", "Feet", "Track"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import TOUCH, parts, portion, samples, travelled, unit
+from xylem_core.rings.lines import TOUCH, portion, samples, travelled, unit
 from xylem_core.rings.strokes import Sheet, Stroke, fault, heading, joined, without_curls
 
 __all__ = ["settled"]

@@ -31,7 +31,7 @@ from xylem_core.vessels.grouping import group_columns
 from xylem_core.vessels.hydraulics import chord
 from xylem_core.vessels.inventory import Inventory
 
-__all__ = ["Measurement"]
+__all__ = ["Measurement", "vessel_ids"]
 
 _log = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ class Measurement:
         excluded |= ~shapely.intersects_xy(ground.gross, *centres.T)
         on_edge = cut_vessels(self.inventory, ground.frame, ground.pixel)
         cut = on_edge | cut_vessels(self.inventory, ground.net, ground.pixel)
-        columns |= {"vessel_id": _ids(vessels), "excluded": excluded, "on_edge": on_edge, "cut": cut}
+        columns |= {"vessel_id": vessel_ids(vessels), "excluded": excluded, "on_edge": on_edge, "cut": cut}
         columns |= group_columns(self.inventory.pairs, ~excluded, columns["vessel_id"])
         self._warn(columns)
 
@@ -206,7 +206,7 @@ def _areas(gross: shapely.Geometry, net: shapely.Geometry) -> dict[str, float]:
     }
 
 
-def _ids(vessels: pd.DataFrame) -> np.ndarray:
+def vessel_ids(vessels: pd.DataFrame) -> np.ndarray:
     """The vessels' own numbers, and further ones for those that have none yet."""
     if "vessel_id" not in vessels:
         return np.arange(len(vessels)) + 1

@@ -1,0 +1,73 @@
+"""Filling the report's template."""
+
+from base64 import b64encode
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+import pandas as pd
+
+from xylem_core import __version__
+from xylem_core.columns import RING_COLUMNS, SUMMARY_COLUMNS, printed
+from xylem_core.formats.overlay import overlay
+from xylem_core.formats.report import charts
+from xylem_core.rings.crossdating import verdict
+from xylem_core.rings.flags import FLAGS
+from xylem_core.rings.measurement import Measurement
+
+__all__ = ["page"]
+
+_SHARED = ["area_mm2", "vessel_count", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks"]
+_SEASONS = ["ew_vessel_count", "ew_mean_area_um2", "lw_vessel_count", "lw_mean_area_um2"]
+
+
+def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -> str:
+    """HTML that needs no other file and runs no script."""
+    rings, info, vessels = measurement.rings, measurement.section.info, measurement.vessels
+    time = "year" if rings["year"].notna().any() else "ring"
+    complete = rings[rings["complete"]]
+    whole = vessels.loc[vessels["weight"] > 0, ["diameter_um", "kh", "weight", time]]
+    drawn = {
+        "series": len(complete) and charts.series_chart(complete, time),
+        "sizes": len(whole) and charts.size_chart(whole, time),
+        "profiles": len(measurement.profiles) and charts.profile_chart(measurement.profiles, time),
+        "lags": comparison is not None and charts.lag_chart(comparison),
+    }
+    picture = cv2.imencode(".jpg", overlay(measurement.section)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
+    shown = [time, "width_um", *_SHARED, "grouping_index", *rings[_SEASONS].dropna(axis=1, how="all")]
+    raised = {flag: rings[time][[flag in flags.split() for flags in rings["flags"]]] for flag in FLAGS}
+    reasons = measurement.exclusions.reindex(columns=["reason"])["reason"].fillna("unspecified").to_numpy()
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
+    templates.filters["printed"] = printed
+    return templates.get_template("page.html").render(
+        name=name,
+        statement=measurement.statement,
+        overlay=b64encode(picture.tobytes()).decode(),
+        charts={key: b64encode(svg).decode() for key, svg in drawn.items() if svg},
+        headline=[(SUMMARY_COLUMNS[key], measurement.summary[key]) for key in _SHARED],
+        summary=[(SUMMARY_COLUMNS[key], value) for key, value in measurement.summary.dropna().items()],
+        ring_columns=[RING_COLUMNS[key] for key in shown],
+        rings=rings.drop(columns="geometry").to_dict("records"),
+        flags=[(flag, FLAGS[flag], ", ".join(map(str, when))) for flag, when in raised.items() if len(when)],
+        exclusions=measurement.exclusions.area.groupby(reasons).agg(["size", "sum"]).itertuples(),
+        verdict=comparison is not None and verdict(comparison),
+        settings={
+            "Image": f"{info.image.name if info.image else 'none'}, {info.width} × {info.height} px",
+            "SHA-256": info.checksum,
+            "Pixel size": f"{info.pixel_size:g} µm",
+            "Model": info.model,
+            "Vessels drawn or corrected": str(np.count_nonzero(vessels["origin"].fillna("") == "user")),
+            **_flat({key: value for key, value in info.settings.items() if key != "imported"}),
+            "Xylem": __version__,
+        },
+    )
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, str]:
+    flat = pd.json_normalize(settings, sep=": ").to_dict("records")
+    return {
+        key.replace("_", " "): str(value) for row in flat for key, value in row.items() if value is not None
+    }

@@ -1,0 +1,1 @@
+"""The files of classic ROXAS and ROXAS AI."""

@@ -1,0 +1,158 @@
+"""Tucson `.rwl` files: dated series as whole numbers, ten to a line."""
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count, groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from xylem_core.errors import InputError
+from xylem_core.formats.atomic import atomic_path
+
+__all__ = ["read_rwl", "write_rwl"]
+
+_log = logging.getLogger(__name__)
+
+LARGEST = 99_999  # a sixth digit would join two columns
+PER_MM = {-9999: 1000, 999: 100}  # the end marker tells the unit
+_FIXED = re.compile(r"(.{7}(?=-\d{4})|.{8})(-\d{4}|[ \d-]{3}\d)((?:[ \d-]{5}\d){1,11})(?:\s*|\s{2,}\D.*)")
+_HEADER = re.compile(r"#|.{1,8}\s[123](\s+\D|\s*$)")
+
+
+def write_rwl(series: Mapping[str, pd.Series], path: str | Path, scale: float = 1) -> dict[str, str]:
+    """Write each value times `scale`, rounded; widths in µm are then in the file's unit of 0.001 mm.
+
+    A series is indexed by year, and has 0 only for an absent ring. Gives the id that each name got.
+    """
+    if not 0 < scale < np.inf:
+        raise InputError(f"The scale is {scale}. Give a positive number.")
+    numbers = {name: _whole_numbers(name, values, scale) for name, values in series.items()}
+    if not numbers:
+        raise InputError("There is no series to write. Date at least one section.")
+    ids = _short_ids(numbers, 7 if min(min(values) for values in numbers.values()) < 0 else 8)
+    lines = []
+    for name, values in numbers.items():
+        for _, group in groupby((values | {max(values) + 1: -9999}).items(), lambda item: item[0] // 10):
+            years, row = zip(*group, strict=True)
+            lines.append(f"{ids[name]}{years[0]:>{12 - len(ids[name])}}{''.join(f'{v:6}' for v in row)}")
+    with atomic_path(path) as temporary:
+        temporary.write_text("\n".join([*lines, ""]), "ascii", newline="\r\n")
+    if renamed := [f"{name} as {short}" for name, short in ids.items() if name != short]:
+        _log.info("Ids have at most 8 characters, so %s has %s.", path, ", ".join(renamed))
+    return ids
+
+
+def _whole_numbers(name: str, values: pd.Series, scale: float) -> dict[int, int]:
+    if values.empty or values.index.hasnans or values.index.has_duplicates:
+        raise InputError(f"{name} has no dated, complete rings. Draw its boundaries and give its last year.")
+    years = range(int(values.index.min()), int(values.index.max()) + 1)
+    if years[0] < -9999 or years[-1] > 9998:
+        raise InputError(f"{name} spans {years[0]} to {years[-1]}. A .rwl holds the years -9999 to 9998.")
+    exact = values.set_axis(values.index.astype(int)).reindex(years).astype(float)
+    rounded = (exact * scale).round()
+    fitting = 10 ** np.floor(np.log10(LARGEST / exact.max())) if exact.max() > 0 else 1
+    for wrong, cause in (
+        (exact.isna(), "has no value for {}, and 0 would mean an absent ring. Export it as CSV"),
+        (exact < 0, "is negative in {}. Export it as CSV"),
+        (rounded > LARGEST, f"overflows five digits in {{}}. Give a smaller scale, such as {fitting:g}"),
+        ((rounded == 0) & (exact > 0), f"rounds to 0, an absent ring, in {{}}. Try the scale {fitting:g}"),
+    ):
+        if wrong.any():
+            raise InputError(f"{name} {cause.format(wrong.idxmax())}.")
+    return dict(zip(years, rounded.astype(int).tolist(), strict=True))
+
+
+def _short_ids(names: Iterable[str], length: int) -> dict[str, str]:
+    """A name that fits stays as it is. A longer one keeps its start and its end, where names differ."""
+    ids: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: not re.fullmatch(rf"\w{{1,{length}}}", name, re.ASCII)):
+        plain = re.sub(r"\W", "", unicodedata.normalize("NFKD", name), flags=re.ASCII) or "S"
+        if len(plain) > length:
+            plain = plain.replace("_", "") or "S"
+            plain = plain if len(plain) <= length else plain[: length - 4] + plain[-4:]
+        numbered = (f"{plain[: length - len(suffix)]}{suffix}" for suffix in (f"_{n}" for n in count(2)))
+        taken = {short.upper() for short in ids.values()}
+        ids[name] = (
+            plain if plain.upper() not in taken else next(n for n in numbered if n.upper() not in taken)
+        )
+    return ids
+
+
+class _Line(NamedTuple):
+    number: int
+    name: str
+    year: int
+    values: list[int]
+
+
+def read_rwl(path: str | Path) -> pd.DataFrame:
+    """Widths in mm: a row for each year and a column for each series."""
+    series: dict[str, dict[int, float]] = {}
+    for run in _runs(_lines(Path(path))):
+        first, last = run[0], run[-1]
+        values = [value for line in run for value in line.values]
+        while len(values) > 1 and values[-1] in (0, 9990):  # padding after the marker
+            values.pop()
+        values = values[: values.index(-9999) + 1] if -9999 in values else values
+        if values[-1] == 999 and any(line.values[-1] == 999 for line in run[:-1]):
+            values = [-1 if value == 999 else value for value in values[:-1]] + [999]  # a marker, then a gap
+        if values[-1] not in PER_MM:
+            raise InputError(
+                f"{path}, line {last.number}: the series {last.name} breaks off without 999 or -9999, so its "
+                "unit is not known. Add that marker, or correct the year of the next line."
+            )
+        known = series.setdefault(first.name, {})
+        for year, value in enumerate(values[:-1], first.year):
+            width = value / PER_MM[values[-1]]
+            if value >= 0 and known.setdefault(year, width) != width:  # a negative value marks a gap
+                raise InputError(
+                    f"{path}, line {first.number}: two different series are named {first.name}, and both "
+                    f"have the year {year}. Rename one."
+                )
+    years = [year for known in series.values() for year in known]
+    if not years:
+        raise InputError(
+            f"{path} holds no series in Tucson format (id, year, up to ten whole numbers a line)."
+        )
+    return pd.DataFrame(series, index=pd.RangeIndex(min(years), max(years) + 1, name="year"), dtype=float)
+
+
+def _lines(path: Path) -> Iterator[_Line]:
+    begun = False
+    for number, text in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
+        text = text.rstrip(" \t;,\x1a")
+        words = re.split(r"[\s;,]+", text.replace('"', "").strip())
+        if (fixed := _FIXED.fullmatch(text)) and not re.search(r"[\t;,]", fixed[1]):
+            cells = [fixed[1].strip(), fixed[2], *re.findall(".{6}", fixed[3])]
+            words = cells if all(re.fullmatch(r" *-?\d+", cell) for cell in cells[1:]) else words
+        numeric = [bool(re.fullmatch(r" *-?\d{1,6}", word)) for word in words[1:]]
+        if not text or text.startswith("#"):
+            continue
+        if 2 <= len(numeric) <= 12 and all(numeric) and abs(int(words[1])) <= 9999:
+            begun = True
+            yield _Line(number, words[0], int(words[1]), [int(word) for word in words[2:]])
+        elif not _HEADER.match(text) and (begun or sum(numeric) > max(2, len(numeric) / 2)):
+            raise InputError(
+                f"{path}, line {number}: {text[:30]!r} is not Tucson format (id, year, up to ten whole "
+                "numbers). Correct the line, or save the file as .rwl from your tree-ring program."
+            )
+
+
+def _runs(lines: Iterable[_Line]) -> Iterator[list[_Line]]:
+    """Lines that continue each other. A 999 at a line's end is a width if the next line goes on from it."""
+    run: list[_Line] = []
+    for line in lines:
+        if run and (
+            (line.name, line.year) != (run[-1].name, run[-1].year + len(run[-1].values))
+            or -9999 in run[-1].values
+        ):
+            yield run
+            run = []
+        run.append(line)
+    if run:
+        yield run
