@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -107,16 +108,16 @@ def time_dock(iface, user, folder, count):
             ticks[:] = [time.perf_counter()]
             times.append(seconds(action))
             ticks.append(time.perf_counter())
-            stall = max(stall, *(b - a for a, b in zip(ticks, ticks[1:], strict=False)))
+            stall = max(stall, *(b - a for a, b in pairwise(ticks)))
         print(
-            f"{title:34} median {statistics.median(times):5.2f} s  worst {max(times):5.2f} s  stall {stall:.2f} s"
+            f"{title:34} {statistics.median(times):5.2f} s, worst {max(times):5.2f} s, stall {stall:.2f} s"
         )
 
     report("Open, to a filled table", lambda: user.open(folder / "mosaic.gpkg"))
     frame, rings = user.bench.frame.boundingBox(), len(user.rings)
     size = user.bench.image["width"] * user.bench.image["height"] / 1e6
     print(f"{user.bench.section.layers['vessels'].featureCount():,} vessels, {rings} rings, {size:.0f} MP")
-    user.press("Rings", "Clear years", "Draw")
+    user.press("Rings", "Clear", "Draw")
     places = [frame.width() * k / RINGS for k in range(10, 35, 5)]
     report(
         "Boundary drawn, to a new table",

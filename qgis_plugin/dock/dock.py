@@ -57,7 +57,7 @@ class XylemDock(QgsDockWidget):
             ImagePage(bench),
             segment,
             RingsPage(bench),
-            CorrectPage(bench, segment.model.setFilePath),
+            CorrectPage(bench, segment.model),
             ResultsPage(bench, self._show_rings),
             ExportPage(bench),
         ]
@@ -75,7 +75,10 @@ class XylemDock(QgsDockWidget):
             self._show_setup()
 
     def show_step(self, step: int) -> None:
+        if self.bench.section is not None:  # a year would sit on the vessel under review
+            self.bench.section.live.show_labels(not isinstance(self.pages[step], CorrectPage))
         if step != self._stack.currentIndex():
+            self.bench.spotlight.clear()
             for page in self.pages:
                 page.put_tools_away()
         self.steps.button(step).setChecked(True)
@@ -134,7 +137,7 @@ class XylemDock(QgsDockWidget):
             button.click()
 
     def _step_clicked(self, step: int) -> None:
-        self.footer.clear()
+        self.footer.start_afresh(self.pages[step].HINT)
         self.show_step(step)
 
     def _opened(self) -> None:
@@ -147,6 +150,9 @@ class XylemDock(QgsDockWidget):
             shortcut.setEnabled(has_section)
         self.scale_bar.setVisible(has_section)
         self.rings.setVisible(has_section)
+        window = self.bench.iface.mainWindow()
+        if has_section and self.rings.height() < window.height() / 4:
+            window.resizeDocks([self.rings], [window.height() * 3 // 10], Qt.Orientation.Vertical)
         self.show_step(0)
         if self.bench.image is not None:
             self.setUserVisible(True)

@@ -56,10 +56,10 @@ class Footer(Page):
             self.warning.setText(f"{self.warning.text()}\n{text}".strip())
         self.warning.show()
 
-    def clear(self) -> None:
+    def start_afresh(self, hint: str) -> None:
         self.warning.clear()
         self.warning.hide()
-        self._say("", "hint")
+        self._say(hint, "hint")
 
     def _job_changed(self) -> None:
         title = self.bench.jobs.running
@@ -77,4 +77,4 @@ class Footer(Page):
         unsaved = section is not None and section.edits.can_undo
         self._undo.setEnabled(unsaved)
         self._save.setEnabled(section is not None)
-        self._save.setText("Save *" if unsaved else "Save")
+        self._save.setText(" Save *" if unsaved else " Save")

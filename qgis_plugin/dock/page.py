@@ -40,6 +40,8 @@ def choice(options: dict[Any, str]) -> QComboBox:
 
 
 class Page(QWidget):
+    HINT = ""  # shown on arrival
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__()
         self.bench = bench
@@ -52,6 +54,7 @@ class Page(QWidget):
     def heading(self, text: str) -> None:
         label = plain_label(text)
         label.setStyleSheet("font-weight: bold; margin-top: 6px")
+        label.setIndent(0)
         self.column.addWidget(label)
 
     def text(self, text: str = "") -> QLabel:
@@ -79,6 +82,7 @@ class Page(QWidget):
         button.clicked.connect(lambda: self.bench.attempt(action))
         if icon:
             button.setIcon(QgsApplication.getThemeIcon(f"/{icon}.svg"))
+            button.setText(f" {button.text()}")
         if key:
             self.keys[key] = button
         return button

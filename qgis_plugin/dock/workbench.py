@@ -8,7 +8,7 @@ from typing import Any, Callable
 from qgis.core import QgsGeometry, QgsProject, QgsRectangle
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
-from qgis.PyQt.QtXml import QDomDocument
+from qgis.PyQt.QtGui import QColor
 
 from ..about import private_folder
 from ..engine.jobs import Jobs
@@ -19,6 +19,8 @@ from ..section.edits import Edits
 from ..section.opened import OpenSection
 from ..tools.spotlight import Spotlight
 from . import dialogs
+
+SELECTION = QColor(255, 255, 0, 90)  # QGIS's own would hide the wood of a selected ring
 
 
 class Workbench(QObject):
@@ -40,7 +42,6 @@ class Workbench(QObject):
         project.layersWillBeRemoved["QStringList"].connect(self._layers_leaving)
         project.cleared.connect(self._release)
         project.readProject.connect(self._project_read)
-        project.writeProject.connect(self._project_written)
         project.projectSaved.connect(self._project_saved)
 
     def say(self, text: str, tone: str = "done") -> None:
@@ -166,7 +167,6 @@ class Workbench(QObject):
         project.layersWillBeRemoved["QStringList"].disconnect(self._layers_leaving)
         project.cleared.disconnect(self._release)
         project.readProject.disconnect(self._project_read)
-        project.writeProject.disconnect(self._project_written)
         project.projectSaved.disconnect(self._project_saved)
 
     def _open(self, title: str, method: str, **parameters: Any) -> None:
@@ -198,6 +198,7 @@ class Workbench(QObject):
         if self.image is not None:
             layers.measure_in_millimetres(QgsProject.instance(), self.image["crs"])
             self.canvas.setDestinationCrs(QgsProject.instance().crs())
+            self.canvas.setSelectionColor(SELECTION)
             self.canvas.setExtent(self.frame.boundingBox().scaled(1.03))
             self.canvas.refresh()
 
@@ -243,9 +244,6 @@ class Workbench(QObject):
         if path := project.readEntry(*layers.SECTION)[0]:
             self.jobs.shut_down()  # a job that is still running belongs to the project before
             self.open(project.readPath(path))
-
-    def _project_written(self, document: QDomDocument) -> None:
-        layers.omit_leftovers(QgsProject.instance(), document)
 
     def _project_saved(self) -> None:
         if self.section is not None and self.edits.modified:

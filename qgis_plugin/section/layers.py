@@ -18,7 +18,6 @@ from qgis.core import (
     QgsUnitTypes,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtXml import QDomDocument
 
 # The layers that the user edits, from the top of the map down.
 TITLES = {
@@ -89,14 +88,6 @@ def remove_empty_groups(project: QgsProject) -> None:
     for group in project.layerTreeRoot().findGroups():
         if group.customProperty(_MADE) and not group.children():
             group.parent().removeChildNode(group)
-
-
-def omit_leftovers(project: QgsProject, document: QDomDocument) -> None:
-    """Keep leftovers out of a project file, which would ask for them once the cache is cleared."""
-    stored = document.elementsByTagName("maplayer")
-    for element in [stored.at(index) for index in range(stored.count())]:
-        if element.firstChildElement("id").text() in leftovers(project):
-            element.parentNode().removeChild(element)
 
 
 def image_layer(display: str, image: str) -> QgsRasterLayer:

@@ -58,6 +58,11 @@ class LiveRings(QObject):
     def select(self, ring: int) -> None:
         self.rings.selectByExpression(f'"ring" = {ring:d}')
 
+    def show_labels(self, shown: bool) -> None:
+        if shown != self.rings.labelsEnabled():
+            self.rings.setLabelsEnabled(shown)
+            self.rings.triggerRepaint()
+
     def _ask(self) -> None:
         # While the engine writes the file there is nothing to read; unlocking asks again.
         if not self._asking and not self._edits.layers["vessels"].readOnly():

@@ -31,22 +31,23 @@ def _fill(colour: str, opacity: int, outline: float) -> QgsFillSymbol:
 
 
 def style_preview(layer: QgsVectorLayer) -> None:
-    layer.setRenderer(QgsSingleSymbolRenderer(_fill("#ffe600", 90, 0.35)))
+    layer.setRenderer(QgsSingleSymbolRenderer(_fill("#00d5ff", 70, 0.35)))
 
 
 def style_rings(layer: QgsVectorLayer) -> None:
     shades = {"even": "#ffb000", "odd": "#0077ff", "partial": "#777777"}
-    categories = [QgsRendererCategory(s, _fill(c, 38, 0), f"{s} rings") for s, c in shades.items()]
+    categories = [QgsRendererCategory(s, _fill(c, 30, 0), f"{s} rings") for s, c in shades.items()]
     layer.setRenderer(QgsCategorizedSymbolRenderer("shade", categories))
 
     text = QgsTextFormat()
-    text.setSize(13)
+    text.setSize(12)
     text.setColor(QColor("black"))
     text.buffer().setEnabled(True)
     text.buffer().setSize(1.3)
     labels = QgsPalLayerSettings()
     labels.fieldName = "label"
     labels.placement = QgsPalLayerSettings.Placement.Horizontal  # stays in view when zoomed in
+    labels.wrapChar = " "
     labels.setFormat(text)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
@@ -64,7 +65,7 @@ def colour_vessels(layer: QgsVectorLayer, colours: dict[str, Any] | None) -> Non
             QgsRendererCategory(code, _fill(colour, colours["opacity"], 0.3), label)
             for code, label, colour in colours["classes"]
         ]
-        categories.append(QgsRendererCategory("", _fill("#ffe600", 90, 0.3), "not yet measured"))
+        categories.append(QgsRendererCategory("", _fill("#00d5ff", 70, 0.3), "not yet measured"))
         codes, first = QgsExpression.quotedString(colours["codes"]), colours["first_fid"]
         lookup = f"if($id < {first:d}, '', substr({codes}, $id - {first - 1:d}, 1))"
         layer.setRenderer(QgsCategorizedSymbolRenderer(lookup, categories))

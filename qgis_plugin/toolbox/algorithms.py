@@ -137,7 +137,12 @@ class FineTune(Algorithm):
 
     def parameters(self) -> list[Parameter]:
         minutes = p.number("MINUTES", "Minutes of training", 5)
-        return [p.sections(), minutes, p.destination("New model", "Xylem models (*.onnx)")]
+        return [
+            p.sections(),
+            minutes,
+            p.model("Model to start from (the default if empty)"),
+            p.destination("New model", "Xylem models (*.onnx)"),
+        ]
 
 
 ALGORITHMS = (Segment, VesselsFromMask, Suggest, RingStatistics, Analyze, Export, Report, FineTune)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
@@ -138,7 +140,10 @@ def value(
             raise QgsProcessingException(f"{given[parameter.name()]} is missing or is not an image.")
         return layer.customProperty(IMAGE) or layer.source()
     if kind == "source":  # always a copy, which has the layer's unsaved edits and honours a selection
-        return read.parameterAsCompatibleSourceLayerPath(*arguments, [], "gpkg", feedback)
+        copy = Path(read.parameterAsCompatibleSourceLayerPath(*arguments, [], "gpkg", feedback))
+        # The core replaces what a file of the same name brought before.
+        name = re.sub(r"\W", "_", read.parameterAsSource(*arguments).sourceName())
+        return str(copy.rename(copy.with_name(f"{name}.gpkg")))
     if kind == "number":
         whole = parameter.dataType() == _Number.Type.Integer
         return (read.parameterAsInt if whole else read.parameterAsDouble)(*arguments)

@@ -19,9 +19,13 @@ class ScaleBar(QWidget):
         self._canvas = canvas
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         height = self.fontMetrics().height() + 16
-        self.setGeometry(MARGIN_PX, MARGIN_PX, LONGEST_PX + 2 * MARGIN_PX, height)
-        canvas.extentsChanged.connect(self.update)
+        self.resize(LONGEST_PX + 2 * MARGIN_PX, height)
+        canvas.extentsChanged.connect(self._follow)
         self.hide()
+
+    def _follow(self) -> None:
+        self.move(MARGIN_PX, self._canvas.height() - self.height() - MARGIN_PX)
+        self.update()
 
     def bar(self) -> tuple[float, str]:
         """The length on screen and the label of the longest round bar that fits."""

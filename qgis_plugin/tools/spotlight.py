@@ -15,7 +15,7 @@ class Spotlight:
     def show(self, geometry: QgsGeometry) -> None:
         if self._band is None:
             self._band = QgsRubberBand(self._canvas)
-            self._band.setStrokeColor(QColor("#ffe600"))  # edged in black, it shows on any stain
+            self._band.setStrokeColor(QColor("#00e5ff"))  # edged in black, it shows on any stain
             self._band.setSecondaryStrokeColor(QColor("black"))
             self._band.setFillColor(QColor(0, 0, 0, 0))
             self._band.setWidth(2)

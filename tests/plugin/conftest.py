@@ -65,7 +65,7 @@ def grid_originals(tmp_path_factory, xylem):
         image.save(str(folder / name))
     image, mask, section = (folder / name for name in ("grid.png", "mask.png", "grid.gpkg"))
     xylem("segment", image, "--pixel-size", 2, "--mask", mask, "-o", section)
-    return folder
+    return folder.rename(folder.with_name("originals"))  # so that a copy cannot fall back on this image
 
 
 @pytest.fixture

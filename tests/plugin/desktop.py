@@ -10,13 +10,15 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-# No news feed and no check for updates, so that QGIS stays off the network.
+# No news, fonts or updates, so that QGIS stays off the network.
 SETTINGS = r"""
 [core]
 NewsFeed\httpsfeedqgisorg\disabled=true
 [app]
 news-feed\items\httpsfeedqgisorg\disabled=true
 plugin_installer\checkOnStart=false
+[fonts]
+downloadMissingFonts=false
 [plugins]
 automatically-check-for-updates=false
 """

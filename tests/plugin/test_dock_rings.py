@@ -46,7 +46,6 @@ def test_the_whole_flow_gives_the_numbers_of_the_command_line(user, sample, xyle
     user.key(Qt.Key.Key_X)
     user.drag(*[(x * width, -y * height) for x, y in ((0.2, 0.4), (0.4, 0.4), (0.4, 0.6), (0.2, 0.6))])
     user.type_into(user.dock.pages[2].last_year, "2019")
-    user.press("Set year")
     assert [ring["year"] for ring in user.rings] == [2017, 2018, 2019, 2020]
     assert user.features("exclusions")[0]["reason"] == "<b>=cmd()</b>"
     assert not user.bench.section.layers["exclusions"].labeling().settings().format().allowHtmlFormatting()
@@ -64,7 +63,7 @@ def test_the_whole_flow_gives_the_numbers_of_the_command_line(user, sample, xyle
     xylem("measure", tmp_path / "cli.gpkg", *drawn, "--last-year", 2019)
     xylem("export", tmp_path / "cli.gpkg", "--format", "csv", "-o", tmp_path / "cli.csv")
     assert sum(ring["vessel_count"] for ring in user.rings) > 50
-    assert_same(user.rings, tmp_path / "cli_rings.csv")
+    assert_same(user.rings, tmp_path / "cli.csv")
 
     # Unsaved corrections give the numbers that the export then has.
     before = sum(ring["vessel_count"] for ring in user.rings)
@@ -75,7 +74,7 @@ def test_the_whole_flow_gives_the_numbers_of_the_command_line(user, sample, xyle
     unsaved = user.rings
     assert sum(ring["vessel_count"] for ring in unsaved) < before
     user.press("Export", "CSV tables…", answers=[tmp_path / "dock.csv"])
-    assert_same(unsaved, tmp_path / "dock_rings.csv")
+    assert_same(unsaved, tmp_path / "dock.csv")
     user.press("Write the report…", answers=[tmp_path / "report.html"])
     assert "2019" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -84,7 +83,7 @@ def test_rings_are_measured_labelled_and_selected(user, grid):
     user.open(grid.with_suffix(".png"))  # its section lies beside it
     draw_three_boundaries(user)
     assert not user.rings
-    user.press("Date one")
+    user.press("Date a boundary")
     user.click((1, -0.8), answers=[1999])
     user.click((1, -1.2), answers=[2000])  # two dates give the direction
     assert [ring["year"] for ring in user.rings] == [1998, 1999, 2000, 2001]

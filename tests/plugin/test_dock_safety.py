@@ -10,6 +10,7 @@ from qgis.core import QgsApplication, QgsPointXY, QgsProject
 from qgis.PyQt.QtCore import Qt
 from user import wait_until
 
+from qgis_plugin.about import private_folder
 from qgis_plugin.tools.vessels import at
 
 
@@ -96,9 +97,10 @@ def test_a_saved_project_reopens_with_its_section_after_a_move(user, grid, tmp_p
     project.clear()
     assert user.bench.section is None
     moved = shutil.move(grid.parent, tmp_path / "moved")
-    assert "images" not in (moved / "study.qgs").read_text(encoding="utf-8").split("<projectlayers>")[1]
+    shutil.rmtree(private_folder("images"))  # as on another computer
     assert project.read(str(moved / "study.qgs"))
     user.settle()
+    assert all(layer.isValid() for layer in project.mapLayers().values())
     assert_work_is_there(user)
     assert user.layer_titles() == titles
     assert len(project.layerTreeRoot().findLayers()) == len(titles)

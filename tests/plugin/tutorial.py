@@ -1,6 +1,7 @@
 """Follows docs/qgis.md in the real desktop, and takes its screenshots.
 
-    xvfb-run -s '-screen 0 1400x900x24' python scripts/in_qgis.py python tests/plugin/tutorial.py docs/images
+    xvfb-run -s '-screen 0 1400x900x24 -dpi 96' python scripts/in_qgis.py \\
+        python tests/plugin/tutorial.py docs/images
 
 With --set-up the engine is built by the set-up button, which needs the internet.
 """
@@ -31,6 +32,8 @@ def play(iface, user, folder, pictures):
         bar.setVisible(
             bar.objectName() in ("mFileToolBar", "mMapNavToolBar", "mAttributesToolBar", "mPluginToolBar")
         )
+    window.removeToolBarBreak(iface.pluginToolBar())
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [225], Qt.Orientation.Horizontal)
     pause(300)
 
     def shoot(name, widget=window):
@@ -52,7 +55,6 @@ def play(iface, user, folder, pictures):
     user.press("Pith")
     user.click((0.05, -0.8))
     user.type_into(pages[2].last_year, "2024")
-    user.press("Set year")
     shoot("3-rings")
 
     user.press("Correct")

@@ -26,14 +26,14 @@ def colour_classes(vessels: DataFrame, by: str) -> dict[str, Any]:
     return {
         "codes": codes.tobytes().decode("utf-16-le"),
         "first_fid": first,
-        "opacity": 45 if by == "outline" else 210,
+        "opacity": 70 if by == "outline" else 210,
         "classes": [(chr(_FIRST_CODE + n), *legend[n]) for n in np.unique(numbers).tolist()],
     }
 
 
 def _by_origin(vessels: DataFrame) -> Classes:
     corrected = (vessels["origin"] == "user").to_numpy(int)
-    return corrected, [("found", "#00b7ff"), ("corrected or drawn", "#00e676")]
+    return corrected, [("found", "#ffe600"), ("corrected or drawn", "#00e676")]
 
 
 def _by_size(vessels: DataFrame) -> Classes:

@@ -1,11 +1,13 @@
 """Whole jobs from file to file. Names in capitals are outputs of the Processing algorithms."""
 
 import logging
+from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import xylem_core
+from xylem_core.errors import InputError
 from xylem_core.progress import Progress
 
 _log = logging.getLogger(__name__)
@@ -48,15 +50,21 @@ def report(input: str, output: str, progress: Progress) -> Results:
     return {"FILES": [output]}
 
 
-def fine_tune(input: list[str], minutes: float, progress: Progress, output: str | None = None) -> Results:
+def fine_tune(
+    input: list[str], minutes: float, progress: Progress, output: str | None = None, model: str | None = None
+) -> Results:
     """Without `output`, the model goes beside the first section, under a name that is free."""
+    if not find_spec("torch"):
+        raise InputError(
+            "Fine-tuning needs PyTorch. Press “Set-up…” in the Xylem panel, and tick fine-tuning."
+        )
     names = (Path(input[0]).with_name(f"{Path(input[0]).stem}_model{number}.onnx") for number in count(1))
     output = output or str(next(name for name in names if not name.exists()))
-    scores = xylem_core.fine_tune(input, output, minutes=minutes, progress=progress)
+    scores = xylem_core.fine_tune(input, output, minutes, progress, model=model, overwrite=True)
     before, after = scores["before"], scores["after"]
     comparison = (
-        f"On {before['vessels']} vessels that were held out: {before['errors']} errors before and "
-        f"{after['errors']} after; F1 {before['f1']:.3f} before and {after['f1']:.3f} after."
+        f"On {before['vessels']:.0f} vessels that were held out: {before['errors']:.0f} errors before and "
+        f"{after['errors']:.0f} after; F1 {before['f1']:.3f} before and {after['f1']:.3f} after."
     )
     _log.info(comparison)
     return {"OUTPUT": output, "F1_BEFORE": before["f1"], "F1_AFTER": after["f1"], "COMPARISON": comparison}

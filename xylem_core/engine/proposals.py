@@ -4,20 +4,19 @@ from typing import Any
 
 import shapely
 
-import xylem_core
-from xylem_core.engine.state import whole_section
+from xylem_core.engine.state import drawn_section
+from xylem_core.jobs.suggest import suggest
 from xylem_core.progress import Progress
 from xylem_core.section import read_info
+from xylem_core.suggestions.follow import follow_boundary
 
 
 def propose(state: dict[str, Any], progress: Progress) -> dict[str, list[dict[str, Any]]]:
-    found = xylem_core.suggest(whole_section(state), progress=progress)
+    found = suggest(drawn_section(state), progress=progress)
     layers = {name: getattr(found, name) for name in ("boundaries", "exclusions", "pith")}
     return {f"suggested_{name}": layer.to_wkb(hex=True).to_dict("records") for name, layer in layers.items()}
 
 
 def follow(state: dict[str, Any], line: str) -> str:
     """The boundary that runs through the line's vertices."""
-    from xylem_core.suggestions.follow import follow_boundary
-
     return follow_boundary(read_info(state["path"]), shapely.get_coordinates(shapely.from_wkb(line))).wkb_hex

@@ -14,8 +14,7 @@ from queue import SimpleQueue
 from typing import Any, TextIO
 
 from xylem_core import __version__
-from xylem_core.cli.console import one_line
-from xylem_core.errors import InputError, XylemError
+from xylem_core.errors import InputError, XylemError, one_line
 
 PROGRESS_SECONDS = 0.1
 # Each module is imported when one of its functions is first called.

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, Callable
 
 from qgis.core import QgsPointXY
-from qgis.PyQt.QtWidgets import QSpinBox
+from qgis.gui import QgsFileWidget
+from qgis.PyQt.QtWidgets import QDoubleSpinBox
 
 from ...errors import Refusal
 from ...section.edits import Edits, from_hex
@@ -16,9 +17,11 @@ from .review import ReviewBox
 
 
 class CorrectPage(Page):
-    def __init__(self, bench: Workbench, use_model: Callable[[str], None]) -> None:
+    HINT = "Press N to step through the list. The wheel zooms; hold the space bar and move to pan."
+
+    def __init__(self, bench: Workbench, model: QgsFileWidget) -> None:
         super().__init__(bench)
-        self._use_model = use_model
+        self._model = model  # of step 2
         self.heading("Correct vessels")
         self.row(
             self.tool(
@@ -76,7 +79,15 @@ class CorrectPage(Page):
         self.keys.update(self.review.keys)
         self.column.addWidget(self.review, 1)
         self.heading("Teach the model")
-        self.minutes = QSpinBox(minimum=1, maximum=600, value=5, suffix=" min", toolTip="How long to train")
+        self.minutes = QDoubleSpinBox(
+            minimum=0.1,
+            maximum=600,
+            decimals=1,
+            value=5,
+            prefix="for ",
+            suffix=" min",
+            toolTip="How long to train",
+        )
         self.row(
             self.tool(
                 "Mark reviewed",
@@ -85,8 +96,8 @@ class CorrectPage(Page):
                 "",
                 area=True,
             ),
-            self.minutes,
             self.button("Fine-tune", self._fine_tune, "Train a copy of the model on the reviewed areas"),
+            self.minutes,
         )
         self.scores = self.text()
         bench.opened.connect(self._opened)
@@ -113,12 +124,17 @@ class CorrectPage(Page):
             raise Refusal("Correct every vessel in some area, and mark that area as reviewed first.")
         self.bench.jobs.require_idle()
         self.bench.edits.commit()
-        request = {"input": [self.bench.require_section().path], "minutes": self.minutes.value()}
+        request = {
+            "input": [self.bench.require_section().path],
+            "minutes": self.minutes.value(),
+            "model": self._model.filePath() or None,
+        }
         self.bench.jobs.start("Fine-tuning", "fine_tune", request, self._tuned)
 
     def _tuned(self, result: dict[str, Any]) -> None:
         self.scores.setText(result["COMPARISON"])
-        self._use_model(result["OUTPUT"])
-        self.bench.say(
-            "The new model is chosen in step 2. Segment again to use it; your corrections are kept."
-        )
+        if result["F1_AFTER"] >= result["F1_BEFORE"]:
+            self._model.setFilePath(result["OUTPUT"])
+            self.bench.say("The new model is chosen in step 2. Segment again; your corrections are kept.")
+        else:
+            self.bench.say("The new model is no better, so step 2 keeps the old one.", "hint")

@@ -16,6 +16,8 @@ from ..workbench import Workbench
 
 
 class ExportPage(Page):
+    HINT = "Exporting saves your work first."
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.heading("Export")

@@ -24,6 +24,8 @@ COLOURINGS = {
 
 
 class ResultsPage(Page):
+    HINT = "Click a row of the table, or a point of the chart, to see that ring on the map."
+
     def __init__(self, bench: Workbench, show_table: Callable[[], None]) -> None:
         super().__init__(bench)
         self.heading("Whole section")
@@ -33,9 +35,9 @@ class ResultsPage(Page):
         self.colour_by = choice(COLOURINGS)
         self.colour_by.currentIndexChanged.connect(self._recolour)
         self.row("Colour vessels by", self.colour_by)
-        self.legend = QListWidget(minimumHeight=70)
+        self.legend = QListWidget(minimumHeight=70, maximumHeight=160)
         self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.column.addWidget(self.legend, 1)
+        self.column.addWidget(self.legend)
         self.heading("Measuring")
         self._options: dict[str, Any] = {}
         self.group_distance = QDoubleSpinBox(suffix=" µm", maximum=200, decimals=1, keyboardTracking=False)

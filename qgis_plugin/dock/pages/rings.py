@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsGeometry, QgsPointXY
 from qgis.PyQt.QtCore import QDate
-from qgis.PyQt.QtWidgets import QComboBox, QSpinBox
+from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QSpinBox
 
 from ...section.edits import from_hex, to_hex, values_of
 from ...tools import rings
@@ -16,12 +16,15 @@ from ..workbench import Workbench
 from .suggestions import SuggestionsBox
 
 REASONS = ["tear", "fold", "bubble", "dye blot", "out of focus", "tyloses", "other"]
+MOST_CLICKS = 20
 YEARS = (-12000, 3000)
 LINE = "Drag along it, or click point by point and right-click to finish. End at the start to close it."
 AREA = "Drag round it, or click its corners and right-click to finish."
 
 
 class RingsPage(Page):
+    HINT = "Let Xylem suggest the boundaries, or draw them. Then set the year of the last complete ring."
+
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
         self.heading("Boundaries")
@@ -71,10 +74,13 @@ class RingsPage(Page):
         self.last_year = QSpinBox()
         self.last_year.setRange(*YEARS)
         self.last_year.setValue(QDate.currentDate().year() - 1)
+        self.last_year.findChild(QLineEdit).returnPressed.connect(
+            lambda: self.bench.attempt(self._set_last_year)
+        )
         self.row("Last complete ring", self.last_year, self.button("Set year", self._set_last_year))
         self.row(
             self.tool(
-                "Date one",
+                "Date a boundary",
                 self._date,
                 "Click on a boundary to give the year of the ring it closes.",
                 "",
@@ -87,7 +93,7 @@ class RingsPage(Page):
                 "",
                 clicks=1,
             ),
-            self.button("Clear years", lambda: rings.clear_years(self.bench.edits)),
+            self.button("Clear", lambda: rings.clear_years(self.bench.edits), "Take all years off"),
         )
 
     def _add_areas(self) -> None:
@@ -141,6 +147,8 @@ class RingsPage(Page):
         rings.add_boundary(self.bench.edits, from_hex(wkb))
 
     def _follow(self, points: list[QgsPointXY]) -> None:
+        if len(points) > MOST_CLICKS:  # a drag, whose every point would pin the line
+            points = [*points[: -1 : len(points) // 4], points[-1]]
         self.bench.ask("follow", self._add_line, line=to_hex(QgsGeometry.fromPolylineXY(points)))
 
     def _add_edge(self, edge: str) -> None:

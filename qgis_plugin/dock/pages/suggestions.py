@@ -61,7 +61,7 @@ class SuggestionsBox(Page):
             values = values_of(feature)
             kind = KINDS[layer].format(values.get("reason", "damage"))
             sureness = f"Confidence {values.get('confidence', 0):.0%}; {len(self._pending)} to decide."
-            self.question.setText(f"Keep the yellow {kind}?\n{sureness}")
+            self.question.setText(f"Keep the highlighted {kind}?\n{sureness}")
             if self.isVisible():
                 self.bench.spotlight.show(feature.geometry())
 
@@ -80,9 +80,11 @@ class SuggestionsBox(Page):
         self._bring_into_view()
 
     def _bring_into_view(self) -> None:
+        """A pith may lie far off the image, so the view widens for it and narrows again."""
+        view, whole = self.bench.canvas.extent(), self.bench.frame.boundingBox()
+        box = self._pending[0].feature.geometry().boundingBox() if self._pending else view
         if self._pending:
-            box = self._pending[0].feature.geometry().boundingBox()
-            if not self.bench.canvas.extent().contains(box):
-                box.combineExtentWith(self.bench.canvas.extent())
-                self.bench.canvas.setExtent(box.scaled(1.05))
-                self.bench.canvas.refresh()
+            whole.combineExtentWith(box)
+        if not view.contains(box) or view.contains(whole):
+            self.bench.canvas.setExtent(whole.scaled(1.05))
+            self.bench.canvas.refresh()
