@@ -12,20 +12,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 import labels
 from xylem_core.cli.console import progress_bar, show_notes
 from xylem_core.learning.curriculum import cached, misscaled, ring_example, vessel_example
 from xylem_core.learning.datasets import by_area, vessel_examples
 from xylem_core.learning.examples import UNIT_WEIGHT, UNKNOWN, Example
-from xylem_core.learning.loop import Schedule, fit
+from xylem_core.learning.loop import fit
+from xylem_core.learning.schedule import Schedule
 from xylem_core.learning.simulation.chance import Chance
-from xylem_core.segmentation.card import VESSEL_CONTEXT, Card
+from xylem_core.segmentation.card import PUBLISHED, VESSEL_CONTEXT, Card
 from xylem_core.segmentation.model import load_model
-from xylem_core.segmentation.networks import build_network
 from xylem_core.segmentation.runtimes import torch_device
-from xylem_core.segmentation.weights import load_network, save_model
+from xylem_core.segmentation.weights import load_network, new_network, save_model
 from xylem_core.suggestions.classes import RING_CONTEXT, SIDES
 
 FIBRE_PX = {"cri_outer_scalebar": 2.8, "cri_pith_zoom": 5.5, "cri_wedge": 1.6}
@@ -38,8 +37,11 @@ CARDS = {
     "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2.5, 9)),
     "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
 }
-SCHEDULES = {"vessels": Schedule(14000, 5, 256, 5e-3), "rings": Schedule(5000, 5, 256, 4e-3)}
-SCENES = {"vessels": 3400, "rings": 1500}
+SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3), "rings": Schedule(5000, 4, 192, 4e-3)}
+# The paper's networks and optimiser on the same data, for comparison.
+CARDS |= {name: Card(name, name, "tu-resnet34", cell_px=CARDS["vessels"].cell_px) for name in PUBLISHED}
+SCHEDULES |= dict.fromkeys(PUBLISHED, Schedule(400, 4, 128, 1e-3, plain_adam=True))
+SCENES = {"vessels": 2700, "rings": 1000}
 
 
 def real_examples(micrographs: Path, specimen: str, cell_sizes: tuple[float, ...]) -> list[Example]:
@@ -74,34 +76,37 @@ def main() -> None:
     parser.add_argument(
         "--minutes", type=float, help="train for this long, not for the usual number of steps"
     )
+    parser.add_argument("--start", type=Path, help="a model to go on from; rings start from the vessel model")
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
-    name, vessels = options.model, options.model == "vessels"
+    name, vessels = options.model, options.model != "rings"
     card, schedule = CARDS[name], SCHEDULES[name]
     if options.minutes:
         schedule = replace(schedule, steps=10**9, minutes=options.minutes)
-    torch.manual_seed(0)
-    network = build_network(card)
+    network, lesson = new_network(card, schedule.seed), "vessels" if vessels else "rings"
 
     sizes = (2.5, 3.2, 4.2, 5.5, 7, 9.5) if vessels else (1.3, 1.8, 2.4)
     branch, roots = (real_examples(options.micrographs, specimen, sizes) for specimen in CREDITS)
     if not vessels:
         branch, roots = [ringless(e, False) for e in branch], [ringless(e, True) for e in roots]
-        weights = load_network(load_model()).state_dict()
-        network.load_state_dict(
-            {k: v for k, v in weights.items() if not k.startswith(("classes", "context"))}, False
-        )
+    if options.start or not vessels:
+        start = load_model(options.start)
+        heads = () if start.card.classes == card.classes else ("classes", "context")
+        weights = load_network(start).state_dict()
+        network.load_state_dict({k: v for k, v in weights.items() if not k.startswith(heads)}, strict=False)
     draws = [
         lambda chance: branch[chance.integers(len(branch))],
         by_area(roots),
         lambda chance: cached(
-            vessel_example if vessels else ring_example, chance.integers(SCENES[name]), options.work / name
+            vessel_example if vessels else ring_example,
+            chance.integers(SCENES[lesson]),
+            options.work / lesson,
         ),
     ]
 
     def draw(chance: Chance) -> Example:
         example = draws[chance.choice(3, p=(0.04, 0.06, 0.9) if vessels else (0.03, 0.03, 0.94))](chance)
-        return misscaled(chance, example) if vessels and chance.odds(0.06) else example
+        return misscaled(chance, example) if name == "vessels" and chance.odds(0.06) else example
 
     show_notes(quiet=False)
     with progress_bar() as progress:
@@ -109,7 +114,7 @@ def main() -> None:
             network, draw, schedule, torch_device(options.device), options.work / f"{name}.pt", progress
         )
     schedule = replace(schedule, steps=len(losses), minutes=None)
-    card.training = {"simulated_scenes": SCENES[name], "real_images": CREDITS, "schedule": asdict(schedule)}
+    card.training = {"simulated_scenes": SCENES[lesson], "real_images": CREDITS, "schedule": asdict(schedule)}
     save_model(network, card, options.work / f"{name}.onnx")
 
 

@@ -67,12 +67,14 @@ def segment(
     """Find and measure the vessels of an image."""
     from xylem_core.jobs.segment import SegmentOptions, segment_to_file
 
+    if overlay:
+        from xylem_core.formats.overlay import check_picture_name, write_overlay
+
+        check_picture_name(overlay)
     output = output or default_output(image)
     options = SegmentOptions(mask, model, device, tta, scale, tile_size, overlap, min_area, max_area)
     with progress_bar() as progress:
         count = segment_to_file(image, output, pixel_size, options, overwrite, progress)
     _log.info("Wrote %s vessels to %s.", f"{count:,}", output)
     if overlay:
-        from xylem_core.formats.overlay import write_overlay
-
         write_overlay(output, overlay)

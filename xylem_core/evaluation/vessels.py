@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from xylem_core.evaluation.ratios import detection_scores, ratio
-from xylem_core.vessels.hydraulics import conductivity
+from xylem_core.vessels.hydraulics import hydraulic_columns
 from xylem_core.vessels.shape import shape_columns
 
 LEAST_IOU = 0.5
@@ -84,5 +84,5 @@ def _totals(polygons: np.ndarray) -> dict[str, float]:
     return {
         "area": shape["area_um2"].sum(),
         "dh": ratio((shape["diameter_um"] ** 4).sum(), len(polygons)) ** 0.25,
-        "ks": conductivity(shape["major_axis_um"], shape["minor_axis_um"]).sum(),
+        "ks": hydraulic_columns(shape["area_um2"], shape["aspect"])["kh"].sum(),
     }

@@ -18,6 +18,7 @@ from xylem_core.imaging.image import Image, open_image, resolve_pixel_size
 from xylem_core.imaging.mask import open_mask
 from xylem_core.progress import Progress, silent
 from xylem_core.section import SectionInfo, check_writable, read_section, write_segmentation
+from xylem_core.segmentation.card import VESSEL_CLASSES
 from xylem_core.segmentation.model import load_model
 from xylem_core.segmentation.runtimes import open_runtime
 from xylem_core.segmentation.scale import choose_scale
@@ -156,11 +157,18 @@ def _segmenting(
                 yield info, _measured(outlines, info, options), lambda: to_section(_opaque(image, None), size)
             return
         model = load_model(options.model)
+        model.require(VESSEL_CLASSES)
         runtime = open_runtime(model, options.device)
         progress("Reading", 0)
-        view = View(image, options.scale or choose_scale(model, image, size), window)
+        scale, fibre_px = (options.scale, None) if options.scale else choose_scale(model, image)
+        view = View(image, scale, window)
         log.info("Segmenting at scale %s on %s.", 1 / view.step, runtime.name)
-        settings |= {"tta": options.tta, "scale": float(1 / view.step), "device": runtime.name}
+        settings |= {
+            "tta": options.tta,
+            "scale": float(1 / view.step),
+            "fibre_px": fibre_px,
+            "device": runtime.name,
+        }
         info = SectionInfo.of(
             image, size, model.identity, {"segment": settings | {"tiling": asdict(options.tiling())}}
         )

@@ -65,11 +65,11 @@ def misscaled(chance: Chance, example: Example) -> Example:
 def ring_example(seed: int) -> Example:
     """Several rings at a scale where fibres are barely resolved."""
     chance = Chance([2, seed])
-    cell_px = chance.spread(1.1, 2.6)
+    cell_px = chance.spread(1.3, 2.5)
     view = str(chance.choice(VIEWS, p=[0.62, 0.16, 0.1, 0.12]))
     damages = int(chance.choice(4, p=[0.45, 0.3, 0.15, 0.1]))
     specimen = Specimen(view=view, damages=damages, trimmed=chance.odds(0.1))
-    scene = simulate_scene(chance, SHAPE, cell_px, specimen, painted_cell_px=5)
+    scene = simulate_scene(chance, SHAPE, cell_px, specimen, painted_cell_px=4.4)
     if chance.odds(0.06):
         annotate(chance, scene.picture)
     # The cambium counts as a boundary, since its course is the best guide to faint ones.

@@ -16,7 +16,7 @@ from xylem_core.learning.labelled import Labelled
 from xylem_core.learning.simulation.chance import Chance
 from xylem_core.segmentation.view import View, Window
 
-SURROUND = 48  # working pixels round a labelled region, for the network to look at
+SURROUND = 96  # working pixels round a labelled region, for the network to look at
 BLOCK = 4096  # working pixels; larger regions are cut up
 PATCH, PATCH_STRIDE, LEAST_COVER = 224, 56, 0.2  # the paper's
 
@@ -38,9 +38,11 @@ def burn(
     return labels
 
 
-def windows(region: shapely.Geometry, height: int, width: int, scale: float) -> list[Window]:
+def windows(
+    region: shapely.Geometry, height: int, width: int, scale: float, block: int = BLOCK
+) -> list[Window]:
     """Windows of an image that cover `region` and its surroundings, each pixel once."""
-    frame, side = shapely.box(0, 0, width, height), round(BLOCK / scale)
+    frame, side = shapely.box(0, 0, width, height), round(block / scale)
     boxes = shapely.envelope(shapely.buffer(shapely.envelope(shapely.get_parts(region)), SURROUND / scale))
     while len(merged := shapely.envelope(shapely.get_parts(shapely.union_all(boxes)))) < len(boxes):
         boxes = merged
@@ -52,7 +54,7 @@ def windows(region: shapely.Geometry, height: int, width: int, scale: float) -> 
         .tolist()
         for row in range(top, bottom, side)
         for column in range(left, right, side)
-        if region.intersects(shapely.box(column, row, column + side, row + side))
+        if region.intersects(shapely.box(column, row, min(column + side, right), min(row + side, bottom)))
     ]
 
 

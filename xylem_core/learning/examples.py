@@ -80,7 +80,7 @@ def vessel_classes(labels: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarr
 
 
 def draw_batch(chance: Chance, examples: Sequence[Example], size: int, recolour: bool) -> list[np.ndarray]:
-    """Augmented crops of `examples`, stacked: pictures, classes, weights, and context with NaN where unknown."""
+    """Augmented crops, stacked: pictures, classes, weights, and context with NaN where unknown."""
     crops = [_augment(chance, example, size, recolour) for example in examples]
     return [np.stack(arrays) for arrays in zip(*crops, strict=True)]
 
@@ -110,7 +110,7 @@ def _augment(chance: Chance, example: Example, size: int, recolour: bool) -> lis
                 flags=cv2.INTER_NEAREST,
                 borderMode=cv2.BORDER_REFLECT,
             )
-    if recolour:
+    if recolour and (example.cell_px or chance.odds(0.7)):
         picture = photograph(chance, picture, example.cell_px, wild=True)
     coarse = context[CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE, CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE]
     return [picture, classes, weight, np.where(coarse == UNKNOWN, np.nan, coarse / 254).astype(np.float32)]

@@ -1,6 +1,7 @@
 """Images with their true vessels: from section files or masks."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +13,10 @@ from xylem_core.errors import InputError
 from xylem_core.imaging.coordinates import to_pixels
 from xylem_core.imaging.image import IMAGE_SUFFIXES, open_image
 from xylem_core.imaging.mask import open_mask
-from xylem_core.section import open_section_image, read_section
+from xylem_core.section import Section, open_section_image, read_section
 from xylem_core.vessels.detection import check_fit, mask_outlines
+from xylem_core.vessels.regions import centred_in
 
-MASK_ENDINGS = ("_mask", "-mask", "_labels", "-labels")
 LAYOUT = "Give section files, or a folder with images/NAME and masks/NAME, or with NAME and NAME_mask."
 
 
@@ -24,7 +25,7 @@ class Labelled:
     """Geometry is in the image's pixels."""
 
     image: Path
-    region: shapely.Geometry  # where every vessel is labelled
+    reviewed: shapely.Geometry | None = None  # where every vessel is labelled; None is everywhere
     outlines: np.ndarray = field(default_factory=lambda: np.empty(0, object))
     mask: Path | None = None  # in place of outlines
     wood: shapely.Geometry | None = None
@@ -34,6 +35,13 @@ class Labelled:
     def vessels(self) -> np.ndarray:
         return self.outlines if self.mask is None else mask_vessels(self.mask)
 
+    @cached_property
+    def region(self) -> shapely.Geometry:
+        if self.reviewed is not None:
+            return self.reviewed
+        with open_image(self.image) as image:
+            return shapely.box(0, 0, image.width, image.height)
+
 
 def mask_vessels(path: Path) -> np.ndarray:
     with open_mask(path) as mask:
@@ -41,23 +49,30 @@ def mask_vessels(path: Path) -> np.ndarray:
         return np.concatenate([np.empty(0, object), *(chunk.polygons for chunk in chunks)])
 
 
-def read_labelled(sources: str | Path | Iterable[str | Path]) -> list[Labelled]:
-    """Each source is a section file, or a folder of section files or of images with masks."""
+def read_labelled(sources: str | Path | Iterable[str | Path], lone_masks: bool = False) -> list[Labelled]:
+    """Each source is a section file, or a folder of section files or of images with masks.
+
+    With `lone_masks`, a mask needs no image.
+    """
     found: list[Labelled] = []
     for source in map(Path, [sources] if isinstance(sources, str | Path) else sources):
         if not source.exists():
             raise InputError(f"{source} does not exist. {LAYOUT}")
         files = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
+        pictures = [file for file in files if file.suffix.lower() in {*IMAGE_SUFFIXES, ".npy"}]
         labelled = [from_section(file) for file in files if file.suffix.lower() == ".gpkg"]
-        labelled = labelled or list(
-            _with_masks(file for file in files if file.suffix.lower() in IMAGE_SUFFIXES)
-        )
+        labelled = labelled or [Labelled(image, mask=mask) for image, mask in _pairs(pictures, lone_masks)]
         if not labelled:
             raise InputError(f"{source} holds no labelled image. {LAYOUT}")
         found += labelled
     if not found:
         raise InputError(f"No data was given. {LAYOUT}")
     return found
+
+
+def base_name(file: Path) -> str:
+    """What an image and its mask have in common."""
+    return re.sub(r"[_ -](mask|labels?)$", "", file.stem.casefold())
 
 
 def from_section(path: Path) -> Labelled:
@@ -70,31 +85,40 @@ def from_section(path: Path) -> Labelled:
         )
     region = section.reviewed.union_all() if len(section.reviewed) else info.frame
     region = (region & info.frame) - section.exclusions.union_all()
-    wood = section.wood.union_all() if len(section.wood) else None
-    vessels = section.vessels.geometry.to_numpy()
-    if wood is not None:
-        shapely.prepare(wood)
-        vessels = vessels[shapely.intersects(wood, shapely.centroid(vessels))]
-    region, vessels, wood = (to_pixels(geometry, info.pixel_size) for geometry in (region, vessels, wood))
-    with open_section_image(info) as image:
-        return Labelled(
-            Path(image.path or ""), region, vessels, None, wood, info.settings.get("segment", {}).get("scale")
+    if region.is_empty:
+        raise InputError(
+            f"The reviewed area of {path.name} is all excluded or off the image. Review another."
         )
+    region, wood = (to_pixels(geometry, info.pixel_size) for geometry in (region, _wood(section)))
+    scale = info.settings.get("segment", {}).get("scale")
+    with open_section_image(info):
+        return Labelled(Path(info.image or ""), region, vessels_in_wood(section), None, wood, scale)
 
 
-def _with_masks(files: Iterable[Path]) -> Iterator[Labelled]:
+def vessels_in_wood(section: Section) -> np.ndarray:
+    """In pixels."""
+    vessels = section.vessels.geometry.to_numpy()
+    return to_pixels(vessels[centred_in(vessels, _wood(section))], section.info.pixel_size)
+
+
+def _wood(section: Section) -> shapely.Geometry | None:
+    return section.wood.union_all() if len(section.wood) else None
+
+
+def _pairs(files: list[Path], lone_masks: bool) -> list[tuple[Path, Path]]:
     images: dict[tuple[Path, str], Path] = {}
     masks: dict[tuple[Path, str], Path] = {}
     for file in files:
-        stem, folder = file.stem.lower(), file.parent.name.lower()
-        name = next((stem.removesuffix(ending) for ending in MASK_ENDINGS if stem.endswith(ending)), stem)
-        kind = masks if name != stem or folder in ("masks", "labels") else images
+        folder, name = file.parent.name.lower(), base_name(file)
+        kind = masks if name != file.stem.casefold() or folder in ("masks", "labels") else images
         key = (file.parent.parent if folder in ("images", "masks", "labels") else file.parent, name)
         if kind.setdefault(key, file) != file:
             raise InputError(f"{kind[key]} and {file} have the same name. Rename or remove one.")
-    for key in images.keys() ^ masks.keys():
+    if lone_masks and not (images and masks):
+        return [(file, file) for file in files]
+    for key in sorted(images.keys() ^ masks.keys()):
         raise InputError(f"{(images | masks)[key]} has no {'mask' if key in images else 'image'}. {LAYOUT}")
     for key, file in images.items():
         with open_image(file) as image, open_mask(masks[key]) as mask:
             check_fit(mask, image)
-            yield Labelled(file, shapely.box(0, 0, image.width, image.height), mask=masks[key])
+    return [(file, masks[key]) for key, file in images.items()]

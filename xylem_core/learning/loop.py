@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -15,22 +15,11 @@ from xylem_core.formats.atomic import atomic_path
 from xylem_core.learning.examples import UNIT_WEIGHT, Example, draw_batch
 from xylem_core.learning.loss import class_loss, context_loss
 from xylem_core.learning.muon import Muon
+from xylem_core.learning.schedule import Schedule
 from xylem_core.learning.simulation.chance import Chance
 from xylem_core.progress import Progress
 
 CHECKPOINT_SECONDS = 60
-
-
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    batch: int
-    crop: int
-    rate: float
-    seed: int = 0
-    plain_adam: bool = False  # at a constant rate, as in the paper; otherwise Muon with warm-up and decay
-    recolour: bool = True
-    minutes: float | None = None  # ends the run sooner than `steps` would
 
 
 def fit(

@@ -11,7 +11,7 @@ FILAMENT_CLASSES = ("background", "filament")
 VESSEL_CONTEXT = ("wood", "cell size")
 CONTEXT_STRIDE = 8  # context has one value for each square of this many pixels
 GRID = 32  # every network halves its input five times
-ARCHITECTURES = ("slim", "unet", "linknet", "fpn")
+PUBLISHED = ("unet", "linknet", "fpn")
 
 
 @dataclass

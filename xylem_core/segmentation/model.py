@@ -12,7 +12,8 @@ import onnxruntime
 from xylem_core.errors import ModelError
 from xylem_core.segmentation.card import FORMAT_VERSION, Card
 
-CARD_KEY = "xylem"
+CARD_KEY, DIGEST_KEY = "xylem", "xylem_sha256"
+UNSEALED = "unsealed" * 8
 VESSEL_MODEL = Path(__file__).parent / "models" / "vessels.onnx"
 RING_MODEL = VESSEL_MODEL.with_name("rings.onnx")
 
@@ -32,6 +33,12 @@ class Model:
     def identity(self) -> str:
         return f"{self.card.name} sha256:{sha256(self.content).hexdigest()[:16]}"
 
+    def require(self, classes: tuple[str, ...]) -> None:
+        if self.card.classes != classes:
+            raise ModelError(
+                f"The model '{self.card.name}' finds {self.card.classes[1]}s, not {classes[1]}s. Give another."
+            )
+
 
 def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     """The model in `path`, or the default vessel model."""
@@ -46,16 +53,21 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
     options.log_severity_level = 4
     # Idle threads yield to the reading and tracing that run alongside.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    damaged = ModelError(f"{path} is damaged or not a Xylem model. Use a file made by 'xylem train'.")
     try:
         session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-        fields = json.loads(session.get_modelmeta().custom_metadata_map[CARD_KEY])
-        if fields["format_version"] <= FORMAT_VERSION:
-            card = Card(
-                **{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-            )
-            return Model(content, card, session)
+        metadata = session.get_modelmeta().custom_metadata_map
+        fields, digest = json.loads(metadata[CARD_KEY]), metadata[DIGEST_KEY].encode()
     except Exception as error:  # ONNX Runtime's exceptions share no base class
-        raise ModelError(
-            f"{path} is damaged or not a Xylem model. Use a file made by 'xylem train'."
-        ) from error
-    raise ModelError(f"{path} was made by a newer Xylem. Upgrade Xylem to use it.")
+        raise damaged from error
+    if fields.get("format_version", 0) > FORMAT_VERSION:
+        raise ModelError(f"{path} was made by a newer Xylem. Upgrade Xylem to use it.")
+    if sealed(content.replace(digest, UNSEALED.encode())) != content:
+        raise damaged
+    card = Card(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})
+    return Model(content, card, session)
+
+
+def sealed(content: bytes) -> bytes:
+    """A model file with its own SHA-256 in place of UNSEALED. Damaged weights would otherwise still run."""
+    return content.replace(UNSEALED.encode(), sha256(content).hexdigest().encode())

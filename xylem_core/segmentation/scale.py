@@ -14,24 +14,22 @@ TRUSTED = (2.5, 11.0)  # the fibre widths, in px, at which the network sees wood
 TYPICAL_FIBRE_UM = 14
 
 
-def choose_scale(model: Model, image: Pixels, pixel_size: float | None = None) -> float:
-    """1 where the model works at the image's own scale, else the one that brings fibres into its range."""
-    if model.card.cell_px is None:
-        return 1
-    cell_px = fibre_width(model if "cell size" in model.card.context else load_model(), image)
-    return scale_for(cell_px or (TYPICAL_FIBRE_UM / pixel_size if pixel_size else 0), model.card.cell_px)
+def choose_scale(model: Model, image: Pixels) -> tuple[float, float | None]:
+    """The scale that brings fibres into the model's range, 1 if they are in it, and their width in pixels."""
+    if model.card.cell_px is None or (cell_px := fibre_width(model, image)) is None:
+        return 1, None
+    return _scale_for(cell_px, *model.card.cell_px), cell_px
 
 
-def scale_for(cell_px: float, working: tuple[float, ...]) -> float:
-    least, most = working
-    if not cell_px or least <= cell_px <= most:
+def _scale_for(cell_px: float, least: float, most: float) -> float:
+    if least <= cell_px <= most:
         return 1
     return 2 if cell_px < least else 1 / max(2, round(cell_px / (0.6 * most)))
 
 
 def fibre_width(model: Model, image: Pixels) -> float | None:
     """In pixels: the weighted median of estimates from patches at several reductions. None without wood."""
-    runtime = OnnxRuntime(model)
+    runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     estimates, weights = [], []
     for reduction in REDUCTIONS:
         if reduction > 1 and min(image.height, image.width) < 48 * reduction:

@@ -52,12 +52,13 @@ def resize(rgb: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 
 
 class View:
-    """`scale` is rounded so that every eighth working pixel starts on a pixel of the image."""
+    """`scale` is rounded so that every fourth working pixel starts on a pixel of the image."""
 
     def __init__(self, image: Pixels, scale: float = 1, window: Window | None = None) -> None:
         self.image = image
         self.window = window or (0, 0, image.height, image.width)
-        self.step = Fraction(max(1, round(8 / scale)), 8)  # image pixels per working pixel
+        parts = 4 if scale > 0.5 else 2 if scale > 0.25 else 1
+        self.step = Fraction(max(1, round(parts / scale)), parts)  # image pixels per working pixel
         if self.step.numerator > min(self.window[2:]):
             self.step = Fraction(1)
         self.height, self.width = (math.ceil(side / self.step) for side in self.window[2:])

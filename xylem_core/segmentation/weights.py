@@ -1,4 +1,4 @@
-"""Between a PyTorch network and the model file, whose weights stay unfolded so that both runtimes load them."""
+"""Between a PyTorch network and the model file, whose weights stay unfolded for both runtimes to load."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from xylem_core.errors import ModelError
 from xylem_core.formats.atomic import atomic_path
 from xylem_core.segmentation.card import GRID, Card
-from xylem_core.segmentation.model import CARD_KEY, Model
+from xylem_core.segmentation.model import CARD_KEY, DIGEST_KEY, UNSEALED, Model, sealed
 from xylem_core.segmentation.networks import build_network
 
 
@@ -30,6 +30,12 @@ class Probabilities(nn.Module):
         # Spelled out, because ONNX Runtime's Softmax transposes the tile twice to reach the channels.
         odds = classes.float().clamp(-40, 40).exp()
         return odds / odds.sum(1, keepdim=True), *(logits.float().sigmoid() for logits in context)
+
+
+def new_network(card: Card, seed: int) -> nn.Module:
+    """Untrained, but for the ImageNet encoder of a published architecture, which is downloaded once."""
+    torch.manual_seed(seed)
+    return build_network(card, pretrained=True)
 
 
 def save_model(network: nn.Module, card: Card, path: Path) -> None:
@@ -54,9 +60,9 @@ def save_model(network: nn.Module, card: Card, path: Path) -> None:
     graph = proto.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
         del part.metadata_props[:]  # stack traces, with the paths of whoever trained it
-    onnx.helper.set_model_props(proto, {CARD_KEY: json.dumps(asdict(card))})
+    onnx.helper.set_model_props(proto, {CARD_KEY: json.dumps(asdict(card)), DIGEST_KEY: UNSEALED})
     with atomic_path(path) as temporary:
-        temporary.write_bytes(proto.SerializeToString())
+        temporary.write_bytes(sealed(proto.SerializeToString()))
 
 
 def load_network(model: Model) -> nn.Module:

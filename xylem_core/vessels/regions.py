@@ -29,3 +29,11 @@ def regions(probability: np.ndarray, least_area: float, least_hole: float, blur:
         for part in parts[shapely.area(parts) >= least_area]
     ]
     return shapely.get_parts(shapely.simplify(shapely.union_all(kept), 0.15)) if kept else np.empty(0, object)
+
+
+def centred_in(polygons: np.ndarray, region: shapely.Geometry | None) -> np.ndarray:
+    """Which polygons have their centroid in `region`; all, where there is none."""
+    if region is None:
+        return np.ones(len(polygons), bool)
+    shapely.prepare(region)
+    return shapely.intersects(region, shapely.centroid(polygons))

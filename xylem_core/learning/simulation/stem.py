@@ -25,7 +25,8 @@ class Stem:
             distance = outer * chance.uniform(0, 0.05)
         elif view == "bark":
             self.cambium = self.pith + (chance.spread(20, 150) if self.root else chance.spread(60, 1200))
-            distance = self.cambium + chance.uniform(-0.3 * reach, self.bark_width * 0.7)
+            beyond = 0.1 * reach if specimen.view else 0.7 * self.bark_width  # by chance, also bark alone
+            distance = self.cambium + chance.uniform(-0.3 * reach, beyond)
         elif view == "pith":
             self.cambium = self.pith + 3 * reach
             distance = max(0, self.pith + chance.uniform(-0.5, 0.4) * reach)

@@ -1,0 +1,15 @@
+"""How long and how fast a network learns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int
+    crop: int
+    rate: float
+    seed: int = 0
+    plain_adam: bool = False  # at a constant rate, as in the paper; otherwise Muon with warm-up and decay
+    recolour: bool = True
+    minutes: float | None = None  # ends the run sooner than `steps` would

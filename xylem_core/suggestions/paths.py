@@ -1,0 +1,80 @@
+"""The best path along a guide line, by dynamic programming over sideways offsets."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d
+
+from xylem_core.suggestions.evidence import sample
+
+STEP = 3  # px along the guide
+TENSION = 0.2
+SWERVES = np.arange(-3, 4)  # px sideways in one step
+
+
+def evenly(line: np.ndarray) -> np.ndarray:
+    """Complex points about STEP apart, with the same ends."""
+    run = np.append(0, np.cumsum(np.abs(np.diff(line))))
+    return np.interp(np.linspace(0, run[-1], int(run[-1] / STEP) + 3), run, line)
+
+
+def normals_of(line: np.ndarray) -> np.ndarray:
+    """Unit vectors a quarter turn on from the line's course."""
+    tangents = np.gradient(line)
+    if line[0] == line[-1]:
+        tangents[[0, -1]] = line[1] - line[-2]
+    tangents = gaussian_filter1d(tangents, 3, mode="wrap" if line[0] == line[-1] else "nearest")
+    return 1j * tangents / np.abs(tangents).clip(1e-9)
+
+
+def best_path(
+    ridge: np.ndarray, guide: np.ndarray, pins: list[int], reach: int, stiffness: float
+) -> np.ndarray:
+    """The path within `reach` px of `guide` that keeps best to `ridge`.
+
+    It passes through the guide's points numbered in `pins`. Leaving the guide's course where there
+    is no ridge to follow costs `stiffness` steps of ridge for each pixel.
+    """
+    offsets, normals = np.arange(-reach, reach + 1), normals_of(guide)
+    height = sample(ridge, guide[:, None] + normals[:, None] * offsets)
+    # A faint ridge is worth nearly as much as a strong one, or the path would desert it for its neighbour.
+    present = np.tanh(height / 0.2)
+    reward = 0.7 * present + 0.3 * height - 0.02 * (offsets / reach) ** 2
+    reward[np.ix_(pins, offsets != 0)] = -1e6
+    tolls = stiffness * (1 - present)
+
+    padded = np.full(len(offsets) + len(SWERVES) - 1, -np.inf)
+    score, arrivals = padded[-SWERVES[0] : -SWERVES[-1]], sliding_window_view(padded, len(SWERVES))
+    score[:], came = reward[0], np.zeros(reward.shape, np.int8)
+    for index in range(1, len(guide)):
+        options = arrivals - tolls[index, :, None] * np.abs(SWERVES) - 0.03 * SWERVES**2
+        came[index], score[:] = SWERVES[options.argmax(axis=1)], options.max(axis=1) + reward[index]
+    chosen = [int(score.argmax())]
+    for swerves in came[:0:-1]:
+        chosen.append(chosen[-1] + int(swerves[chosen[-1]]))
+
+    near = offsets[chosen[::-1], None] + np.arange(-4, 5)
+    weights = sample(ridge, guide[:, None] + normals[:, None] * near) ** 2 + 1e-6
+    crest, trust = (weights * near).sum(axis=1) / weights.sum(axis=1), weights.mean(axis=1)
+    trust[pins] += 1
+    shift = _bridged(crest, trust)
+    if guide[0] == guide[-1]:
+        shift[-1] = shift[0]
+    return _smoothed(guide + normals * shift)
+
+
+def _bridged(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Values that keep to the trusted ones and run straight between them: Whittaker's smoother."""
+    bands = np.full((2, len(values)), -TENSION)
+    bands[1] = trust + 2 * TENSION
+    bands[1, [0, -1]] -= TENSION
+    return solveh_banded(bands, trust * values)
+
+
+def _smoothed(path: np.ndarray) -> np.ndarray:
+    """Twice the blur less the blur of the blur, which does not shrink curves."""
+    closed = path[0] == path[-1]
+    padded = np.pad(path[:-1], 20, "wrap") if closed else np.pad(path, 20, "reflect", reflect_type="odd")
+    blurred = gaussian_filter1d(padded, 2.5)
+    smooth = (2 * blurred - gaussian_filter1d(blurred, 2.5))[20:-20]
+    return np.append(smooth, smooth[0]) if closed else smooth

@@ -1,0 +1,37 @@
+"""Where the pith is, from how the boundaries bend and which side of them looks like latewood."""
+
+import numpy as np
+import shapely
+
+from xylem_core.suggestions.boundaries import Boundary
+from xylem_core.suggestions.paths import normals_of
+
+LEAST_CONFIDENCE = 0.25
+FARTHEST = 1.5  # image diagonals
+
+
+def locate_pith(boundaries: list[Boundary], diagonal: float) -> tuple[shapely.Point, float] | None:
+    """A point and the confidence in its side. None where the side is in doubt: a guess would reverse the years."""
+    if loops := [shapely.Polygon(boundary.line) for boundary in boundaries if boundary.line.is_closed]:
+        innermost = min(loops, key=shapely.area)
+        return (
+            innermost.centroid if innermost.contains(innermost.centroid) else innermost.point_on_surface()
+        ), 1
+    if not boundaries:
+        return None
+    lines = [boundary.points for boundary in boundaries]
+    normals, lengths = [normals_of(line) for line in lines], [len(line) for line in lines]
+    looks = np.average([b.outwardness / b.confidence for b in boundaries], weights=lengths)
+    turn = np.average([np.angle(normal[:-1] / normal[1:]).sum() for normal in normals], weights=lengths)
+    vote = float(np.tanh(looks + 1.5 * turn))
+    if abs(vote) < LEAST_CONFIDENCE:
+        return None
+
+    points, outward = np.concatenate(lines), np.sign(vote) * np.concatenate(normals)
+    # The point nearest to all the normals, unless they are near parallel or meet on the wrong side.
+    tangents = np.column_stack([-outward.imag, outward.real])
+    centre = np.linalg.lstsq(tangents, (points / outward).imag)[0] @ (1, 1j)
+    behind = ((points - centre) / outward).real
+    if behind.min() <= 0 or behind.min() > FARTHEST * diagonal:
+        centre = points.mean() - FARTHEST * diagonal * np.exp(1j * np.angle(outward.sum()))
+    return shapely.Point(centre.real, centre.imag), abs(vote)
