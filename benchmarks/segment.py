@@ -96,7 +96,8 @@ def main() -> None:
     for job, cost in costs.items():
         rate = given.megapixels / cost.seconds
         print(
-            f"| {job} | {cost.seconds:.1f} | {rate:.2f} | {peer * rate:.1f}× | {paper * rate:.0f}× | {cost.megabytes:.0f} |"
+            f"| {job} | {cost.seconds:.1f} | {rate:.2f} | {peer * rate:.1f}× "
+            f"| {paper * rate:.0f}× | {cost.megabytes:.0f} |"
         )
     print(f"\nThe network alone, with TTA: {1 / network:.2f} MP/s.")
     print(f"2210 × 1248 px with TTA: {small.seconds:.1f} s.")

@@ -77,7 +77,8 @@ def boundaries(folder: Path, count: int) -> None:
     table = pandas.DataFrame(rows)
     print(f"Simulated: {table.iloc[:, :3].sum().to_dict()}, tolerance F1 {table.tolerance_f1.mean():.3f}")
     print(
-        f"Widths of {len(width_errors)} rings: mean error {np.mean(width_errors):.2%}, largest {max(width_errors):.2%}"
+        f"Widths of {len(width_errors)} rings: mean error {np.mean(width_errors):.2%}, "
+        f"largest {max(width_errors):.2%}"
     )
 
 
@@ -107,9 +108,7 @@ def damage(folder: Path, count: int) -> None:
             )
     for name, values in errors.items():
         density, ks = np.nanmean(values, axis=0)
-        print(
-            f"Mean error of {len(values)} rings {name} suggested exclusions: density {density:.1%}, Ks {ks:.1%}"
-        )
+        print(f"Mean error of {len(values)} rings {name} exclusions: density {density:.1%}, Ks {ks:.1%}")
 
 
 def real(micrographs: Path) -> None:

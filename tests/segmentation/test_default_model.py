@@ -113,7 +113,8 @@ def test_impossible_options_are_refused(options):
 
 def test_segmentation_and_the_training_loop_need_no_gdal():
     code = (
-        "import sys, xylem_core.learning.loop, xylem_core.learning.curriculum, xylem_core.segmentation.tiling;"
+        "import sys, xylem_core.learning.loop, xylem_core.learning.curriculum;"
+        "import xylem_core.segmentation.tiling;"
         "print(*{'rasterio', 'pyogrio', 'geopandas'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""

@@ -17,7 +17,7 @@ from xylem_core.vessels.shape import shape_columns
 
 
 def depth_in_ellipse(shape, centre, a, b, degrees=0):
-    """Roughly the distance inside the outline, and exactly zero on it. The angle is anticlockwise on screen."""
+    """Roughly the distance inside the outline, and exactly zero on it. Angles are anticlockwise."""
     rows, columns = np.indices(shape) + 0.5
     z = (columns - centre[0] - 1j * (rows - centre[1])) * np.exp(-1j * np.radians(degrees))
     level = np.hypot(z.real / a, z.imag / b)
@@ -80,9 +80,11 @@ def test_strips_of_any_height_give_the_vessels_of_the_whole(seed, soft):
 
     def summary(strips):
         found = [
-            (top, trace(band, chosen)) for top, band, chosen in whole_instances(strips, find) if len(chosen)
+            (top, trace(band, chosen, top))
+            for top, band, chosen in whole_instances(strips, find)
+            if len(chosen)
         ]
-        return sorted((round(p.area, 4), p.centroid.y + top) for top, chunk in found for p in chunk)
+        return sorted((round(p.area, 4), p.centroid.y) for _, chunk in found for p in chunk)
 
     whole = summary([planes])
     assert len(whole) > 5

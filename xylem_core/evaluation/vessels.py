@@ -47,7 +47,8 @@ def compare_vessels(
 ) -> Comparison:
     """Pair polygons at an intersection over union of 0.5.
 
-    Only vessels centred in `region` and with a minor axis of `least_width` count. A pair goes by its true vessel.
+    Only vessels centred in `region` and with a minor axis of `least_width` count.
+    A pair goes by its true vessel.
     """
     truth, predicted = np.asarray(truth, object), np.asarray(predicted, object)
     true_counts, predicted_counts = (

@@ -79,7 +79,10 @@ def fine_tune(
     device: str = "auto",
     overwrite: bool = False,
 ) -> dict[str, dict[str, float]]:
-    """Adapt a model to the reviewed areas of `sections`. Gives scores "before" and "after" on a held-out quarter."""
+    """Adapt a model to the reviewed areas of `sections`.
+
+    Gives the scores "before" and "after" on a quarter of their vessels, which it does not learn from.
+    """
     progress = progress or silent
     with _Runs(
         Recipe(model=model, minutes=minutes, seed=seed), Path(output), device, overwrite, progress

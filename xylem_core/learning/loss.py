@@ -18,7 +18,7 @@ def class_loss(logits: Tensor, shares: Tensor, weight: Tensor) -> Tensor:
 
 
 def context_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """Of each context plane, in which NaN is unknown. The absolute error serves planes that hold a quantity."""
+    """Of each context plane, in which NaN is unknown. The absolute error serves the cell size."""
     known, truth = ~truth.isnan(), truth.nan_to_num()
     error = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
     error = error + (logits.sigmoid() - truth).abs()

@@ -26,14 +26,14 @@ def fold_numbers(data: list[Labelled], folds: int, pattern: str = SPECIMEN, seed
     specimens, index = np.unique(names, return_inverse=True)
     if not 2 <= folds <= len(specimens):
         raise InputError(
-            f"{folds} folds cannot be made of {len(specimens)} specimens ({', '.join(specimens[:5])}). Give from "
-            "2 folds up to one for each specimen, and say with --specimen which part of a file's name names it."
+            f"{folds} folds cannot be made of {len(specimens)} specimens ({', '.join(specimens[:5])}). "
+            "Give from 2 to one for each specimen. --specimen says which part of a file's name names it."
         )
     return np.random.default_rng(seed).permutation(len(specimens))[index] % folds
 
 
 def hold_out(data: list[Labelled]) -> tuple[list[Labelled], list[Labelled]]:
-    """Each region cut across its length into a part to learn from and a part with a quarter of its vessels."""
+    """Each region cut across its length into a part to learn from and a quarter of its vessels."""
     learned, held, count = [], [], 0
     for labelled in data:
         inside = labelled.vessels[centred_in(labelled.vessels, labelled.region)]

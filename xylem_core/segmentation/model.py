@@ -36,7 +36,8 @@ class Model:
     def require(self, classes: tuple[str, ...]) -> None:
         if self.card.classes != classes:
             raise ModelError(
-                f"The model '{self.card.name}' finds {self.card.classes[1]}s, not {classes[1]}s. Give another."
+                f"The model '{self.card.name}' finds {self.card.classes[1]}s, not {classes[1]}s. "
+                "Give another model."
             )
 
 

@@ -27,7 +27,7 @@ STRIP_PIXELS = 40_000_000  # wide images get lower tiles, which bounds the memor
 
 @dataclass(frozen=True)
 class Tiling:
-    """Without `overlap`, tiles abut and each sees a halo round it. With it, whole tiles vote as in the paper."""
+    """Without `overlap`, tiles abut and each sees a halo round it. With it, whole tiles vote."""
 
     size: int = DEFAULT_TILE
     overlap: float | None = None

@@ -80,7 +80,7 @@ class Fronts:
         self._contours = contourpy.contour_generator(z=field.reshape(self._shape), line_type="Separate")
 
     def through(self, mark: int) -> np.ndarray:
-        """The front through a mark, as complex points with the higher side a quarter turn on from their course."""
+        """The front through a mark, as complex points. The field rises towards their normals."""
         lines = [
             (np.asarray(line) @ (1, 1j) - (1 + 1j)) * self._step
             for line in self._contours.lines(self._levels[mark])
@@ -92,7 +92,7 @@ class Fronts:
         )
 
     def _bilinear(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each point: the four nodes round it, and their shares in the field's value and complex slope."""
+        """The four nodes round each point, and their shares in the field's value and complex slope."""
         (x, column), (y, row) = (np.modf(axis / self._step + 1) for axis in (points.real, points.imag))
         corners = (row * self._shape[1] + column).astype(int)[:, None] + [
             0,

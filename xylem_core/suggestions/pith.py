@@ -11,7 +11,7 @@ FARTHEST = 1.5  # image diagonals
 
 
 def locate_pith(boundaries: list[Boundary], diagonal: float) -> tuple[shapely.Point, float] | None:
-    """A point and the confidence in its side. None where the side is in doubt: a guess would reverse the years."""
+    """A point and the confidence in its side. None if in doubt: a guess could reverse the years."""
     if loops := [shapely.Polygon(boundary.line) for boundary in boundaries if boundary.line.is_closed]:
         innermost = min(loops, key=shapely.area)
         return (

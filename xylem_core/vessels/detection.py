@@ -41,9 +41,7 @@ class Detection:
         for top, found, chosen in whole_instances(self._probabilities(), separate):
             chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
             if len(chosen):
-                polygons = shapely.transform(
-                    trace(found, chosen), lambda points, y=top: view.to_image(points + (0, y))
-                )  # type: ignore[misc]
+                polygons = shapely.transform(trace(found, chosen, top), view.to_image)
                 if view.step > 1:
                     polygons = refine(polygons, view.image, float(view.step))
                 yield _framed(polygons, found.confidence[chosen], view.window)
@@ -86,7 +84,7 @@ def mask_outlines(
 
     for row, found, chosen in whole_instances(strips(), components):
         if len(chosen):
-            polygons = shapely.transform(trace(found, chosen), lambda points, y=top + row: points + (left, y))  # type: ignore[misc]
+            polygons = trace(found, chosen, top + row, left)
             yield _framed(polygons, found.confidence[chosen], window)
 
 

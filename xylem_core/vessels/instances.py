@@ -52,7 +52,7 @@ def _grow(labels: np.ndarray, rim: np.ndarray, vessel: np.ndarray) -> None:
 
 
 def components(mask: np.ndarray) -> Instances:
-    """Vessels from one plane of a binary or label image: each patch of one value that hangs together by edges."""
+    """Vessels from one plane of a binary or label image: each 4-connected patch of one value."""
     from scipy.ndimage import find_objects
     from skimage.measure import label
 

@@ -10,8 +10,10 @@ from xylem_core.vessels.instances import Instances
 MARGIN = 3
 
 
-def trace(found: Instances, chosen: np.ndarray) -> np.ndarray:
+def trace(found: Instances, chosen: np.ndarray, top: int = 0, left: int = 0) -> np.ndarray:
     """One valid polygon without holes for each index in `chosen`; at the band's edge it overshoots.
+
+    `top` and `left` say where the band lies in the image.
 
     Vessels of similar size are cut out, each without its neighbours, and stacked into one array that
     is contoured at once. So touching vessels keep their own outlines, and no step loops over vessels.
@@ -21,11 +23,11 @@ def trace(found: Instances, chosen: np.ndarray) -> np.ndarray:
     polygons = np.empty(len(chosen), object)
     for side in np.unique(sides).astype(int):
         members = np.flatnonzero(sides == side)
-        polygons[members] = _trace_stack(found, chosen[members], side)
+        polygons[members] = _trace_stack(found, chosen[members], side, np.array([left, top]))
     return polygons
 
 
-def _trace_stack(found: Instances, chosen: np.ndarray, side: int) -> np.ndarray:
+def _trace_stack(found: Instances, chosen: np.ndarray, side: int, origin: np.ndarray) -> np.ndarray:
     corner = found.boxes[chosen, :2] - MARGIN
     rows, columns = (
         (corner[:, axis, None] + np.arange(side)).clip(0, found.labels.shape[axis] - 1) for axis in (0, 1)
@@ -44,7 +46,7 @@ def _trace_stack(found: Instances, chosen: np.ndarray, side: int) -> np.ndarray:
     points, offsets = (np.asarray(chunks[0]) for chunks in generator.lines(127.5))
     starts, lengths = offsets[:-1].astype(int), np.diff(offsets)
     owner = (points[starts, 1] // side).astype(int)
-    points += np.repeat(corner[owner, ::-1] + 0.5 - np.outer(owner, (0, side)), lengths, axis=0)
+    points += np.repeat(origin + corner[owner, ::-1] + 0.5 - np.outer(owner, (0, side)), lengths, axis=0)
     signed = _signed_areas(points, starts)
 
     by_size = np.lexsort((np.abs(signed), owner))

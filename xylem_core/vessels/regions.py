@@ -19,7 +19,9 @@ def regions(probability: np.ndarray, least_area: float, least_hole: float, blur:
         if points is not None:
             offsets = (np.asarray(rings, np.int64), np.asarray(outers, np.int64))
             pieces += list(
-                shapely.from_ragged_array(shapely.GeometryType.POLYGON, points + (-1.5, top - 1.5), offsets)
+                shapely.from_ragged_array(
+                    shapely.GeometryType.POLYGON, np.add(points, (-1.5, top - 1.5)), offsets
+                )
             )
     parts = shapely.get_parts(shapely.union_all(shapely.make_valid(pieces)))
     kept = [

@@ -13,7 +13,7 @@ _BROWN = (110, 75, 55)
 
 
 def choose_stains(chance: Chance, name: str | None) -> np.ndarray:
-    """Optical densities (3 stains, RGB), which add up by the Beer-Lambert law. A named stain is taken well."""
+    """Optical densities (3 stains, RGB), which add up by the Beer-Lambert law. A named one is typical."""
     drawn = str(chance.choice(list(STAINS), p=[0.3, 0.17, 0.15, 0.12, 0.12, 0.08, 0.06]))
     densities = -np.log(np.array([*STAINS[name or drawn], _BROWN]) / 255)
     if name:
