@@ -28,7 +28,8 @@ def install(*extras: str) -> Path:
         if not list(PYTHON.parent.glob("pip*")):
             venv.create(FOLDER, with_pip=True, symlinks=os.name != "nt")
         target = f".[{','.join(extras)}]" if extras else "."
-        run(PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", "--no-compile", "-e", target)
+        run(PYTHON, "-m", "pip", "install", "-q", "--disable-pip-version-check", "-e", target)
+        run(PYTHON, "-m", "compileall", "-q", "xylem_core")
         done.write_bytes(wanted)
     return PYTHON
 

@@ -31,3 +31,10 @@ class RingError(XylemError):
 
 class DirectionError(RingError):
     """Nothing tells which side of the boundaries the pith is on."""
+
+
+def one_line(error: Exception) -> str:
+    """An error's message, without error numbers or line breaks."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return " ".join(str(error).split())

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xylem_core.errors import InputError
-from xylem_core.study.samples import Sample, folder_samples, named
+from xylem_core.study.samples import Sample, folder_samples, named, series_names
 from xylem_core.study.sheet import read_sheet
 
 CLEAN = """image,pixel_size,tree,site,last_year,pith,dbh
@@ -120,3 +120,9 @@ def test_a_folder_gives_its_images_only(tmp_path):
     for name in ("B.TIF", "a.jpg", "._a.jpg", "a.jpg.aux.xml", "Thumbs.db", "c.czi"):
         (tmp_path / name).touch()
     assert [sample.image.name for sample in folder_samples(tmp_path)] == ["B.TIF", "a.jpg", "c.czi"]
+
+
+def test_cores_are_told_apart_by_site_tree_and_core(tmp_path):
+    rows = ["a,Alp,1,", "b,ALP,1,", "c,Alp,1,2", "d,Alp,1_2,", "e,Jura,1,", "f,Alp,,", "g,Alp,,"]
+    samples = named(read("\n".join(["image,site,tree,core", *rows]), tmp_path))
+    assert series_names(samples) == ["Alp_1", "Alp_1", "Alp_1_2", "Alp_1_2+", "Jura_1", "f", "g"]

@@ -7,7 +7,18 @@ from typing import Annotated
 import typer
 
 from xylem_core import __version__
-from xylem_core.cli import doctor, evaluate, exchange, measure, section, segment, simulate, suggest, train
+from xylem_core.cli import (
+    batch,
+    doctor,
+    evaluate,
+    exchange,
+    measure,
+    section,
+    segment,
+    simulate,
+    suggest,
+    train,
+)
 from xylem_core.cli.console import show_notes
 from xylem_core.errors import XylemError, one_line
 
@@ -59,6 +70,7 @@ app.command("import")(exchange.import_project)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(simulate.simulate)
+app.command()(batch.batch)
 app.command()(section.recalibrate)
 app.command()(section.relink)
 app.command()(doctor.doctor)

@@ -26,13 +26,6 @@ def show_notes(quiet: bool) -> None:
     _log.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
-def one_line(error: Exception) -> str:
-    """An error's message, without error numbers or line breaks."""
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return " ".join(str(error).split())
-
-
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A progress bar on a terminal, and nothing in a pipe or log file."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import typer
 
 from xylem_core import __version__
-from xylem_core.cli.console import one_line
+from xylem_core.errors import one_line
 
 
 def doctor() -> None:

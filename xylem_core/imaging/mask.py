@@ -57,7 +57,8 @@ class Mask:
     def _threshold(self) -> float | None:
         """Where to cut a binary mask that has soft edges; None where every value is a label."""
         counts = np.zeros(257, np.int64)
-        border, brightest, fractional = [], 0.0, False
+        border: list[np.ndarray] = []
+        brightest, fractional = 0.0, False
         for strip in self._raster.strips():
             labels = self._labels(strip)
             border += [labels[:, 0].copy(), labels[:, -1].copy()] + ([] if border else [labels[0].copy()])

@@ -24,7 +24,7 @@ STRIP_BYTES = 32 * 2**20
 # Formats that can refer to other files or to the network, such as VRT, are left out on purpose.
 _DRIVERS = ["GTiff", "JPEG", "PNG", "BMP", "GIF", "WEBP", "JP2OpenJPEG"]
 _GDAL_OPTIONS = {
-    "GDAL_CACHEMAX": 128 * 2**20,
+    "GDAL_CACHEMAX": 32 * 2**20,
     "GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR",  # no world files or other side files
     "GDAL_PAM_ENABLED": False,
     "GDAL_ERROR_ON_LIBJPEG_WARNING": True,  # or damaged data would be filled with grey
@@ -132,7 +132,8 @@ class FileRaster(Raster):
         """JPEG, PNG and TIFF strips decode only in whole rows, so each row is decoded once and stored."""
         self._spool = self._spool or tempfile.TemporaryFile(prefix="xylem-")  # noqa: SIM115
         while self._decoded_rows < bottom:
-            rows = min(self.strip_rows, self.height - self._decoded_rows)
+            block = self._source.block_shapes[0][0]
+            rows = min(max(1, self.strip_rows // block) * block, self.height - self._decoded_rows)
             strip = self._decode(self._decoded_rows, 0, rows, self.width)
             try:
                 self._spool.seek(self._decoded_rows * strip[0].nbytes)
@@ -171,6 +172,10 @@ def _decoding(name: str) -> Iterator[None]:
         if "not recognized as" in str(cause):
             raise ImageError(
                 f"{name} is not an image that Xylem reads. Use TIFF, PNG, JPEG or BMP."
+            ) from error
+        if "require libjpeg to allocate" in str(cause):
+            raise ImageError(
+                f"{name} is a progressive JPEG too large to decode in parts. Save it as a TIFF or plain JPEG."
             ) from error
         detail = re.sub(r"\(this error can be turned.*", "", str(cause)).strip()
         raise ImageError(

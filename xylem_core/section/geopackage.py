@@ -106,11 +106,12 @@ class Table:
         self.db, self.name, self.sql = db, name, quoted(name)
         columns = db.execute("SELECT name, upper(type), pk FROM pragma_table_info(?)", [name]).fetchall()
         self.key = next((column for column, _, is_key in columns if is_key), "rowid")
-        self.geometry, self.geometry_type, self._srs, crs = db.execute(
+        found: Any = db.execute(
             "SELECT column_name, geometry_type_name, srs_id, definition FROM gpkg_geometry_columns "
             "LEFT JOIN gpkg_spatial_ref_sys USING (srs_id) WHERE table_name = ? COLLATE NOCASE",
             [name],
         ).fetchone() or (None, None, 0, None)
+        self.geometry, self.geometry_type, self._srs, crs = found
         self.on_slide = "Microscope" in str(crs)
         self.fields = {column: kind for column, kind, _ in columns if column not in (self.key, self.geometry)}
 

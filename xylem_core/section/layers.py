@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from xylem_core.columns import RING_COLUMNS, SHAPE_COLUMNS, VESSEL_COLUMNS, Column
@@ -10,6 +11,7 @@ from xylem_core.imaging.coordinates import SLIDE_CRS
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
+    from pyproj import CRS
 
 # GeoPackage field types, and the pandas types that can hold their empty values.
 DTYPES = {"INTEGER": "Int64", "REAL": "float64", "BOOLEAN": "boolean", "TEXT": "object"}
@@ -54,6 +56,14 @@ DRAWN = ("boundaries", "exclusions", "pith", "reviewed")
 SEGMENTED = ("vessel_id", "origin", *SHAPE_COLUMNS, "confidence", "on_edge", "excluded")
 
 
+@cache
+def slide_crs() -> CRS:
+    """Parsed once: that takes longer than reading a small layer."""
+    import pyproj
+
+    return pyproj.CRS(SLIDE_CRS)
+
+
 def empty_layer(name: str) -> GeoDataFrame:
     """A layer with its fields and no features."""
     import geopandas
@@ -62,4 +72,4 @@ def empty_layer(name: str) -> GeoDataFrame:
     kinds = LAYERS[name].fields
     names = (*SEGMENTED, "ring", "year") if name == "vessels" else kinds
     fields = {field: pandas.Series(dtype=DTYPES[kinds[field]]) for field in names}
-    return geopandas.GeoDataFrame(fields, geometry=geopandas.GeoSeries(), crs=SLIDE_CRS)
+    return geopandas.GeoDataFrame(fields, geometry=geopandas.GeoSeries(), crs=slide_crs())

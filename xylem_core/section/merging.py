@@ -34,7 +34,7 @@ def holds_work(store: Store) -> bool:
             return True
         untouched += len(rows["fid"])
     recorded = np.count_nonzero(Record(store.db, store.info.pixel_size).ids())
-    return untouched < recorded or (table is not None and len(annotated(table)) > 0)
+    return bool(untouched < recorded) or (table is not None and len(annotated(table)) > 0)
 
 
 def check_same_image(store: Store, info: SectionInfo) -> None:
@@ -153,7 +153,7 @@ def contained(polygons: np.ndarray, x: np.ndarray, y: np.ndarray, among: np.ndar
 
 def one_to_one(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of pairs that share a member, the earliest."""
-    earliest = np.intersect1d(*(np.unique(side, return_index=True)[1] for side in (first, second)))
+    earliest = np.intersect1d(np.unique(first, return_index=True)[1], np.unique(second, return_index=True)[1])
     return first[earliest], second[earliest]
 
 

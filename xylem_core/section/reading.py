@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from xylem_core.errors import SectionError
-from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.section.features import numbers, own_fields, repaired, vessel_chunks, with_shape
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
-from xylem_core.section.layers import DTYPES, LAYERS, empty_layer
+from xylem_core.section.layers import LAYERS, empty_layer, slide_crs
 from xylem_core.section.model import Section, SectionInfo
 from xylem_core.section.store import Store, reading
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
-    from pandas import DataFrame
+    from pandas import DataFrame, Index
 
 
 def read_info(path: str | Path) -> SectionInfo:
@@ -90,23 +89,33 @@ def _frame(table: Table, rows: Rows) -> DataFrame:
     import geopandas
     import pandas
 
-    declared = LAYERS[table.name].fields if table.name in LAYERS else {}
-    columns = {}
-    for name, values in rows.items():
-        kind = declared.get(name) or ("BOOLEAN" if table.fields.get(name) == "BOOLEAN" else None)
-        if kind in ("INTEGER", "REAL", "BOOLEAN"):
-            try:
-                columns[name] = pandas.Series(numbers(values, table, name)).astype(DTYPES[kind])
-            except (TypeError, ValueError, OverflowError) as error:
-                raise SectionError(
-                    f"The field {name} of {table.name} must hold whole numbers. Correct it."
-                ) from error
-        elif name not in ("fid", "geometry"):
-            column = pandas.Series(values.copy(), dtype=object)
-            columns[name] = column if kind or "TEXT" in table.fields[name] else column.convert_dtypes()
-    frame = pandas.DataFrame(columns, index=range(len(rows["fid"])))
-    if table.geometry:
-        frame = geopandas.GeoDataFrame(
-            frame, geometry=rows["geometry"], crs=SLIDE_CRS if table.on_slide else None
-        )
-    return frame.set_axis(pandas.Index(rows["fid"], name="fid"))
+    index = pandas.Index(rows.pop("fid"), name="fid")
+    geometry = rows.pop("geometry", None)
+    frame = pandas.DataFrame(
+        {name: _column(table, name, values, index) for name, values in rows.items()}, index
+    )
+    if geometry is None:
+        return frame
+    return geopandas.GeoDataFrame(frame, geometry=geometry, crs=slide_crs() if table.on_slide else None)
+
+
+def _column(table: Table, name: str, values: np.ndarray, index: Index) -> Any:
+    """A standard field has its declared type, even if another program has saved it as another."""
+    import pandas
+
+    declared = LAYERS[table.name].fields.get(name) if table.name in LAYERS else None
+    kind = declared or table.fields[name]
+    if kind not in ("INTEGER", "REAL", "BOOLEAN"):
+        column = pandas.Series(values.copy(), index, object)
+        return column if "TEXT" in kind else column.convert_dtypes()
+    if kind == "INTEGER" and not declared:  # a float would round a long number of the user's
+        return pandas.Series(values, index).convert_dtypes()
+    floats = numbers(values, table, name)
+    if kind == "REAL":
+        return floats
+    empty = np.isnan(floats)
+    if kind == "BOOLEAN":
+        return pandas.arrays.BooleanArray(floats > 0, empty)
+    if not (empty | (floats == floats.clip(-(2**53), 2**53).round())).all():
+        raise SectionError(f"The field {name} of {table.name} must hold whole numbers. Correct it.")
+    return pandas.arrays.IntegerArray(np.where(empty, 0, floats).astype(np.int64), empty)

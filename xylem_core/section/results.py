@@ -30,6 +30,9 @@ def clear_measurements(store: Store) -> None:
             f"UPDATE {store.writable(name).sql} SET {', '.join(f'{field} = NULL' for field in fields)} "
             f"WHERE coalesce({', '.join(fields)}) NOTNULL"
         )
+    for name in ("profiles", "summary"):
+        if (table := store.layer(name)) is not None and not table.geometry:
+            store.db.execute(f"DELETE FROM {table.sql}")
     rings = store.writable("rings")
     rings.delete(np.setdiff1d(rings.read([])["fid"], annotated(rings)))
 

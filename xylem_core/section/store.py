@@ -227,7 +227,9 @@ def _connection(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Conne
 def _explain(error: sqlite3.Error, path: Path) -> str:
     match getattr(error, "sqlite_errorcode", 0) & 255:
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-            return f"{path} is being edited in QGIS or another program. Save and stop editing there first."
+            return (
+                f"{path} is being edited in QGIS or another program. Save there, and close it or its layers."
+            )
         case sqlite3.SQLITE_NOTADB:
             return f"{path} is not a Xylem section file. Give the .gpkg file that `xylem segment` made."
         case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:

@@ -100,7 +100,8 @@ def _qml(layer: str) -> str:
             'isExpression="1" fontSize="11" textColor="0,0,0,255" textOpacity="1" allowHtml="0">'
             '<text-buffer bufferDraw="1" bufferSize="1" bufferColor="255,255,255,255" bufferOpacity="1"/>'
             "</text-style>"
-            f'<placement placement="{placement}" placementFlags="10"/></settings></labeling>'
+            f'<placement placement="{placement}" placementFlags="10" priority="5"/>'
+            '<rendering obstacle="0"/></settings></labeling>'
         )
     columns = {"vessels": VESSEL_COLUMNS, "rings": RING_COLUMNS}.get(layer, {})
     aliases = "".join(f'<alias field="{name}" name="{escape(c.title)}"/>' for name, c in columns.items())

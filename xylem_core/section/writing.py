@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
+from xylem_core.errors import SectionError
 from xylem_core.formats.atomic import publish, scratch_folder
 from xylem_core.imaging.calibration import check_pixel_size
 from xylem_core.section import merging
@@ -145,6 +146,10 @@ def _put(store: Store, name: str, frame: DataFrame) -> None:
     rows = _rows(frame)
     if name not in LAYERS:
         table = Table(store.db, name) if has_table(store.db, name) else Table.create(store.db, name, {}, "")
+        if table.geometry or "geometry" in rows or name in ("section", "layer_styles"):
+            raise SectionError(
+                f"The name {name} is needed for a plain table in {store.path}. Rename that layer."
+            )
         table.delete(table.read([])["fid"])
         table.write(rows)
         return

@@ -21,12 +21,6 @@ class Sample:
     labels: dict[str, str] = field(default_factory=dict)  # site, tree, core and the user's own columns
     name: str = ""  # of its section file
 
-    @property
-    def series(self) -> tuple[str, ...]:
-        """What the images of one core share. An image of no named tree or core stands alone."""
-        site, tree, core = (self.labels.get(column, "") for column in SERIES_COLUMNS)
-        return (site, tree, core) if tree or core else (self.name,)
-
 
 def folder_samples(folder: Path) -> list[Sample]:
     """Makers' own slide formats are listed too, so that they fail with advice instead of being overlooked."""
@@ -53,6 +47,20 @@ def named(samples: list[Sample]) -> list[Sample]:
             f"{' and '.join(twins)} would share a section file. List each image once, or rename one."
         )
     return [replace(sample, name=name) for name, sample in zip(names, samples, strict=True)]
+
+
+def series_names(samples: list[Sample]) -> list[str]:
+    """The images of one core get the same name. An image of no named tree or core stands alone."""
+    known: dict[tuple[str, ...], str] = {}
+    names = []
+    for sample in samples:
+        parts = [sample.labels.get(column, "") for column in SERIES_COLUMNS]
+        parts = parts if any(parts[1:]) else [sample.name]
+        name = "_".join(filter(None, parts))
+        while name in known.values():  # site A_1, tree 2 is not site A, tree 1_2
+            name += "+"
+        names.append(known.setdefault(tuple(map(folded, parts)), name))
+    return names
 
 
 def folded(text: str) -> str:

@@ -60,7 +60,7 @@ def read_sheet(path: Path) -> list[Sample]:
     for number, row in rows.items():
         try:
             samples.append(_sample(_cells(columns, row, grid.separator), path.resolve().parent))
-        except ValueError as error:
+        except (ValueError, InputError) as error:
             raise InputError(f"{path}, row {number}: {error}") from error
     return samples
 
@@ -152,17 +152,21 @@ def _sample(cells: dict[str, str], folder: Path) -> Sample:
     )
     if not image:
         raise ValueError("it names no image. Fill that in, or delete the row.")
-    pith = re.sub(r"\s", "", pith.lower())
-    if pith and not re.fullmatch(_PITH, pith):
-        raise ValueError(f"the pith is '{pith}'. Give top, bottom, left, right, or COLUMN,ROW in pixels.")
     return Sample(
         _find(folder, image),
         _pixel_size(size) if size else None,
         _year(year) if year else None,
-        pith or None,
+        check_pith(pith),
         _find(folder, mask) if mask else None,
         cells,
     )
+
+
+def check_pith(text: str) -> str | None:
+    pith = re.sub(r"\s", "", text.lower())
+    if pith and not re.fullmatch(_PITH, pith):
+        raise InputError(f"the pith is '{text}'. Give top, bottom, left, right, or COLUMN,ROW in pixels.")
+    return pith or None
 
 
 def _pixel_size(text: str) -> float:

@@ -1,0 +1,229 @@
+"""Studies of masks with known discs, so that every number is known beforehand."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import cv2
+import geopandas
+import numpy as np
+import pandas
+import pytest
+import shapely
+
+import xylem_core
+from xylem_core.errors import InputError
+from xylem_core.imaging.coordinates import SLIDE_CRS
+
+HEADER = "image,mask,pixel size,site,tree,last year,pith,note\n"
+TABLES = ["rings.csv", "vessels.csv", "series.csv", "widths.rwl"]
+XYLEM = [sys.executable, "-m", "xylem_core"]
+
+
+def make_image(folder, name, height=200):
+    """A disc at every 50 px, so eight to a row."""
+    mask = np.zeros((height, 400), np.uint8)
+    for x in range(25, 400, 50):
+        for y in range(25, height, 50):
+            cv2.circle(mask, (x, y), 10, 255, -1)
+    cv2.imwrite(str(folder / f"{name}.png"), mask)
+    return f"{name}.png,{name}.png"
+
+
+def draw_boundaries(section, *columns, pixel_size=2):
+    lines = [shapely.LineString([(x * pixel_size / 1000, 0.1), (x * pixel_size / 1000, -1)]) for x in columns]
+    geopandas.GeoDataFrame(geometry=lines, crs=SLIDE_CRS).to_file(section, layer="boundaries", mode="a")
+
+
+def statuses(study):
+    return study.sections.status.tolist()
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """Two overlapping images of one core: 2017 to 2019, and a narrower one of 2019 and 2020."""
+    rows = [
+        f"{make_image(tmp_path, 'inner')},2,Alp,7,2019,left,=cmd()",
+        f"{make_image(tmp_path, 'outer', 100)},2,Alp,7,2020,left,<script>",
+    ]
+    (tmp_path / "sheet.csv").write_text(HEADER + "\n".join(rows))
+    return tmp_path / "sheet.csv"
+
+
+@pytest.fixture
+def out(sheet):
+    study = xylem_core.batch(sheet, sheet.parent / "out")
+    assert statuses(study) == ["segmented"] * 2
+    assert study.sections.vessel_count.tolist() == [32, 16]
+    assert study.series.empty
+    draw_boundaries(study.folder / "sections/inner.gpkg", 50, 100, 250, 350)
+    draw_boundaries(study.folder / "sections/outer.gpkg", 100, 200, 350)
+    return study.folder
+
+
+def edit(sheet, old, new):
+    sheet.write_text(sheet.read_text().replace(old, new))
+
+
+def test_overlapping_images_become_one_series(sheet, out):
+    study = xylem_core.batch(sheet, out)
+    assert statuses(study) == ["measured"] * 2
+    series, vessels = (pandas.read_csv(out / name) for name in ("series.csv", "vessels.csv"))
+    assert series.year.tolist() == [2017, 2018, 2019, 2020]
+    assert series.section.tolist() == ["inner", "inner", "inner", "outer"]
+    assert series.width_um.tolist() == pytest.approx([100, 300, 200, 300])
+    assert series.vessel_count.tolist() == [4, 12, 8, 6]
+    assert vessels[vessels.in_series].groupby("year").size().tolist() == [4, 12, 8, 6]
+    assert (len(vessels), set(vessels.site), set(vessels.tree)) == (48, {"Alp"}, {7})
+    assert (out / "widths.rwl").read_text().split() == [
+        *(series.rwl_id[0], "2017", "100", "300", "200"),
+        *(series.rwl_id[0], "2020", "300", "-9999"),
+    ]
+    assert not vessels.note[0].startswith("=")
+    page = (out / "index.html").read_text("utf-8")
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert page.count("data:image/jpeg") == 2
+
+
+def test_a_second_run_does_only_what_is_stale(sheet, out):
+    xylem_core.batch(sheet, out)
+    files = [*out.glob("sections/*"), *(out / name for name in TABLES)]
+    before = [path.read_bytes() for path in files]
+    assert statuses(xylem_core.batch(sheet, out)) == ["up to date"] * 2
+    assert [path.read_bytes() for path in files] == before
+
+    edit(sheet, "Alp", "Jura")
+    study = xylem_core.batch(sheet, out)
+    assert (statuses(study), set(study.series.series)) == (["up to date"] * 2, {"Jura_7"})
+    os.utime(sheet.parent / "inner.png")
+    assert statuses(xylem_core.batch(sheet, out)) == ["measured", "up to date"]
+    assert statuses(xylem_core.batch(sheet, out, group_distance=70)) == ["measured"] * 2
+
+    edit(sheet, "inner.png,2,", "inner.png,4,")
+    study = xylem_core.batch(sheet, out, group_distance=70)
+    assert statuses(study) == ["segmented", "up to date"]
+    assert study.series.width_um.tolist() == pytest.approx([200, 600, 400, 300])
+    assert "differ by over 25% in 2019" in (out / "index.html").read_text("utf-8")
+
+
+def test_the_later_of_sheet_and_section_has_its_way(sheet, out):
+    xylem_core.batch(sheet, out)
+    draw_boundaries(out / "sections/outer.gpkg", 390)
+    xylem_core.recalibrate(out / "sections/outer.gpkg", 2.2)
+    study = xylem_core.batch(sheet, out, min_area=1)
+    assert study.sections.last_year.tolist() == [2019, 2021]
+    assert study.sections.pixel_size_um.tolist() == [2, 2.2]
+    assert "2021 by the section's dates, not 2020" in study.sections.message[1]
+
+    edit(sheet, "2020", "2024")
+    study = xylem_core.batch(sheet, out, min_area=1)
+    assert study.series.year.tolist() == [2017, 2018, 2019, 2022, 2023, 2024]
+    assert study.series.rwl_id.nunique() == 2
+    assert "No image has a complete ring for 2020 to 2021" in (out / "index.html").read_text("utf-8")
+
+
+def test_bad_images_stop_nothing_and_set_the_exit_status(sheet, tmp_path):
+    (tmp_path / "torn.png").write_bytes((tmp_path / "inner.png").read_bytes()[:300])
+    edit(sheet, "note\n", "note\ntorn.png,torn.png,2\nabsent.png,inner.png,2\n")
+    run = subprocess.run([*XYLEM, "batch", sheet, "-o", tmp_path / "out"], capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "2 of 4 images failed" in run.stderr
+    sections = pandas.read_csv(tmp_path / "out/sections.csv")
+    assert sections.status.tolist() == ["failed", "failed", "segmented", "segmented"]
+    assert "truncated" in sections.message[0]
+    assert "does not exist" in sections.message[1]
+    assert sorted(path.name for path in (tmp_path / "out/sections").iterdir()) == ["inner.gpkg", "outer.gpkg"]
+
+
+def test_a_folder_through_the_network(samples, tmp_path):
+    (tmp_path / "images").mkdir()
+    cv2.imwrite(str(tmp_path / "images/a.PNG"), cv2.imread(str(samples / "diffuse_porous.jpg"))[:256, :256])
+    arguments = tmp_path / "images", tmp_path / "out"
+    assert "--pixel-size" in xylem_core.batch(*arguments).failed.message[0]
+    expected = xylem_core.segment(tmp_path / "images/a.PNG", 2.5, tta=False)
+    assert statuses(xylem_core.batch(*arguments, pixel_size=2.5, tta=False)) == ["segmented"]
+    areas = pandas.read_csv(tmp_path / "out/vessels.csv").area_um2
+    assert len(areas) > 5
+    assert areas.tolist() == pytest.approx(expected.area_um2.tolist(), rel=1e-5)
+    assert statuses(xylem_core.batch(*arguments, pixel_size=2.5, tta=False, device="cpu")) == ["up to date"]
+    assert statuses(xylem_core.batch(*arguments, pixel_size=2.5)) == ["segmented"]
+
+
+def test_the_users_own_tables_are_not_replaced(sheet):
+    (sheet.parent / "rings.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"would replace .*rings\.csv"):
+        xylem_core.batch(sheet, sheet.parent)
+
+
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    """A sheet of six images, and the folder of its local run."""
+    tmp_path = tmp_path_factory.mktemp("many")
+    rows = [f"{make_image(tmp_path, f'core{n}', 400 + 50 * n)},2,Alp,{n},,," for n in range(6)]
+    (tmp_path / "sheet.csv").write_text(HEADER + "\n".join(rows))
+    return tmp_path / "sheet.csv", xylem_core.batch(tmp_path / "sheet.csv", tmp_path / "local").folder
+
+
+def same_results(one, other):
+    assert sorted(os.listdir(one / "sections")) == sorted(os.listdir(other / "sections"))
+    assert (one / "vessels.csv").read_bytes() == (other / "vessels.csv").read_bytes()
+    assert (one / "rings.csv").read_bytes() == (other / "rings.csv").read_bytes()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def test_a_killed_batch_resumes(many, tmp_path):
+    sheet, local = many
+    with subprocess.Popen([*XYLEM, "batch", sheet, "-o", tmp_path / "out"]) as run:
+        wait_for((tmp_path / "out/sections/core2.gpkg").exists)
+        run.kill()
+    resumed = statuses(xylem_core.batch(sheet, tmp_path / "out"))
+    assert (resumed[:2], resumed[-1]) == (["up to date"] * 2, "segmented")
+    same_results(tmp_path / "out", local)
+
+
+def test_one_worker_for_each_device(many, tmp_path):
+    sheet, local = many
+    same_results(xylem_core.batch(sheet, tmp_path / "out", device="cpu,cpu").folder, local)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(many, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    sheet, local = many
+    with ExitStack() as stack:
+
+        def start(*command):
+            process = stack.enter_context(subprocess.Popen(command, cwd=tmp_path))
+            stack.callback(process.kill)
+            return process
+
+        dask = sys.executable, "-m", "dask"
+        loopback = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+        start(*dask, "scheduler", *loopback, "--port", "0", "--scheduler-file", "scheduler.json")
+        client = stack.enter_context(
+            distributed.Client(scheduler_file=tmp_path / "scheduler.json", timeout=180)
+        )
+        address = client.scheduler.address
+        workers = {
+            name: start(*dask, "worker", address, *loopback, "--name", name, "--nthreads", "1", "--no-nanny")
+            for name in "ab"
+        }
+        client.wait_for_workers(2, 180)
+        doomed = next(
+            at for at, worker in client.scheduler_info()["workers"].items() if worker["name"] == "a"
+        )
+        run = start(*XYLEM, "batch", sheet, "-o", "out", "--scheduler", address)
+        wait_for(lambda: any(tmp_path.glob("out/sections/*.gpkg")) and client.processing()[doomed])
+        workers["a"].kill()
+        assert run.wait(180) == 0
+        assert len(client.nthreads()) == 1
+    same_results(tmp_path / "out", local)
