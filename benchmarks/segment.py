@@ -19,8 +19,9 @@ import torch
 from commands import XYLEM, timed
 
 import xylem_core
-from xylem_core.segmentation.model import cpu_count, load_model
+from xylem_core.segmentation.model import load_model
 from xylem_core.segmentation.runtimes import open_runtime, torch_device
+from xylem_core.segmentation.threads import cpu_count
 from xylem_core.segmentation.tiling import Tiling, predict_whole
 from xylem_core.segmentation.view import ArrayPixels, View
 

@@ -41,7 +41,7 @@ SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3), "rings": Schedule(5000, 4
 # The paper's networks and optimiser on the same data, for comparison.
 CARDS |= {name: Card(name, name, "tu-resnet34", cell_px=CARDS["vessels"].cell_px) for name in PUBLISHED}
 SCHEDULES |= dict.fromkeys(PUBLISHED, Schedule(400, 4, 128, 1e-3, plain_adam=True))
-SCENES = {"vessels": 2700, "rings": 1000}
+SCENES = {"vessels": 2700, "rings": 800}
 
 
 def real_examples(micrographs: Path, specimen: str, cell_sizes: tuple[float, ...]) -> list[Example]:

@@ -135,7 +135,7 @@ def test_the_held_out_part_is_apart():
 
 def test_filaments_are_learned_and_cross_validated(tmp_path):
     data, output = folder_of(tmp_path, ["a_1", "a_2", "b_1"], thickness=2), tmp_path / "out" / "lines.onnx"
-    scores = xylem_core.train(data, output, filaments=True, epochs=250, folds=2)
+    scores = xylem_core.train(data, output, filaments=True, epochs=150, folds=2)
     assert scores.fold["a_1.png"] == scores.fold["a_2.png"] != scores.fold["b_1.png"]
     assert xylem_core.evaluate_filaments(data, model=output, tolerance=2).images.f1.min() > 0.8
     written = {path.name.removeprefix("lines") for path in output.parent.iterdir()}

@@ -17,6 +17,7 @@ from xylem_core.section import Section, open_section_image, read_section
 from xylem_core.vessels.detection import check_fit, mask_outlines
 from xylem_core.vessels.regions import centred_in
 
+OWN_PICTURES = ("_loss.png", "_errors.png")
 LAYOUT = "Give section files, or a folder with images/NAME and masks/NAME, or with NAME and NAME_mask."
 
 
@@ -60,6 +61,7 @@ def read_labelled(sources: str | Path | Iterable[str | Path], lone_masks: bool =
             raise InputError(f"{source} does not exist. {LAYOUT}")
         files = [source] if source.is_file() else sorted(source.rglob("[!.]*"))
         pictures = [file for file in files if file.suffix.lower() in {*IMAGE_SUFFIXES, ".npy"}]
+        pictures = [file for file in pictures if not file.name.endswith(OWN_PICTURES)]
         labelled = [from_section(file) for file in files if file.suffix.lower() == ".gpkg"]
         labelled = labelled or [Labelled(image, mask=mask) for image, mask in _pairs(pictures, lone_masks)]
         if not labelled:

@@ -20,6 +20,8 @@ from xylem_core.learning.simulation.chance import Chance
 from xylem_core.progress import Progress
 
 CHECKPOINT_SECONDS = 60
+WARM_UP = 30  # steps
+FREEZE_AFTER = 0.2  # of the run
 
 
 def fit(
@@ -51,7 +53,9 @@ def fit(
         )
 
     while (done := share_done()) < 1:
-        pace = 1 if schedule.plain_adam else min((len(losses) + 1) / 30, 1, (1 - done) / 0.6 + 0.01)
+        pace = 1 if schedule.plain_adam else min((len(losses) + 1) / WARM_UP, 1, (1 - done) / 0.6 + 0.01)
+        if not schedule.plain_adam and done > FREEZE_AFTER and len(losses) > WARM_UP:
+            _freeze_statistics(network)
         chance = Chance([schedule.seed, len(losses)])
         torch.manual_seed(int(chance.integers(2**31)))
         batch = draw_batch(
@@ -74,6 +78,13 @@ def fit(
                             "seconds": saved_at - start}, temporary)  # fmt: skip
     network.eval()
     return losses
+
+
+def _freeze_statistics(network: nn.Module) -> None:
+    """A few crops of unlike stains are no sample to normalise by, and the network would come to rely on it."""
+    for layer in network.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eval()
 
 
 def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Tensor:

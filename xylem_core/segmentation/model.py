@@ -11,16 +11,12 @@ import onnxruntime
 
 from xylem_core.errors import ModelError
 from xylem_core.segmentation.card import FORMAT_VERSION, Card
+from xylem_core.segmentation.threads import cpu_count
 
 CARD_KEY, DIGEST_KEY = "xylem", "xylem_sha256"
 UNSEALED = "unsealed" * 8
 VESSEL_MODEL = Path(__file__).parent / "models" / "vessels.onnx"
 RING_MODEL = VESSEL_MODEL.with_name("rings.onnx")
-
-
-def cpu_count() -> int:
-    """The cores that this process may use, which on a cluster is fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """The working scale, read from the image: the default network also says how wide the fibres are."""
 
+import cv2
 import numpy as np
 
 from xylem_core.segmentation.card import CONTEXT_STRIDE, decode_cell_size
@@ -10,7 +11,8 @@ from xylem_core.segmentation.voting import vote
 
 PROBE = 192  # px
 REDUCTIONS = (1, 2, 4, 8, 16)
-TRUSTED = (2.5, 11.0)  # the fibre widths, in px, at which the network sees wood for what it is
+IDEAL = 4.5  # px; the fibre width that the network judges best
+ENOUGH_VESSELS = 30
 TYPICAL_FIBRE_UM = 14
 
 
@@ -18,35 +20,46 @@ def choose_scale(model: Model, image: Pixels) -> tuple[float, float | None]:
     """The scale that brings fibres into the model's range, 1 if they are in it, and their width in pixels."""
     if model.card.cell_px is None or (cell_px := fibre_width(model, image)) is None:
         return 1, None
-    return _scale_for(cell_px, *model.card.cell_px), cell_px
-
-
-def _scale_for(cell_px: float, least: float, most: float) -> float:
+    least, most = model.card.cell_px
     if least <= cell_px <= most:
-        return 1
-    return 2 if cell_px < least else 1 / max(2, round(cell_px / (0.6 * most)))
+        return 1, cell_px
+    return 2 if cell_px < least else 1 / max(2, round(cell_px / (0.6 * most))), cell_px
 
 
 def fibre_width(model: Model, image: Pixels) -> float | None:
-    """In pixels: the weighted median of estimates from patches at several reductions. None without wood."""
+    """In pixels: the weighted median of estimates at several reductions. None without vessels."""
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
-    estimates, weights = [], []
-    for reduction in REDUCTIONS:
-        if reduction > 1 and min(image.height, image.width) < 48 * reduction:
-            break
-        classes, context = vote(runtime, _patches(View(image, 1 / reduction)), tta=False)
-        wood, cell_px = context[:, 0] / 255, decode_cell_size(context[:, 1] / 255)
-        # At a wrong scale fibres pass for vessels or pith, but less surely than real vessels in real wood.
-        vessels = (classes[:, 0, ::2, ::2] > 230).mean(axis=(1, 2), keepdims=True)
-        trusted = (cell_px < TRUSTED[1]) & ((cell_px > TRUSTED[0]) | (reduction == 1))
-        estimates.append(reduction * cell_px.ravel())
-        weights.append(
-            (wood**2 * np.where(trusted, 1, 0.1) * np.minimum(vessels + 0.003, 0.05)).ravel() / wood.size
-        )
-    estimate, weight = np.concatenate(estimates), np.concatenate(weights)
-    if weight.sum() < 2e-5:
+    reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
+    widths, weights = np.array([_probe(runtime, image, reduction) for reduction in reductions]).T
+    if weights.sum() < 1e-4:
         return None
-    return float(np.quantile(estimate, 0.5, weights=weight, method="inverted_cdf"))
+    return float(np.quantile(widths, 0.5, weights=weights, method="inverted_cdf"))
+
+
+def _probe(runtime: OnnxRuntime, image: Pixels, reduction: int) -> tuple[float, float]:
+    """The fibre width in the image as it seems at one reduction, and how far to trust that.
+
+    At a wrong scale a fibre or the whole pith may pass for a vessel, but then few of them lie in wood whose
+    fibres have a workable width.
+    """
+    view = View(image, 1 / reduction)
+    classes, context = vote(runtime, _patches(view), tta=False)
+    wood, cell_px = context[:, 0] / 255, decode_cell_size(context[:, 1] / 255)
+    workable = wood**2 * np.exp(-(np.log2(cell_px / IDEAL) ** 2))
+    lumen = classes.sum(axis=1) > 200
+    _, _, _, centres = cv2.connectedComponentsWithStats(
+        np.vstack(lumen & (classes[:, 0] > 100)).view(np.uint8)
+    )
+    columns, rows = (centres[1:] / CONTEXT_STRIDE).astype(int).T
+    unmirrored = min(1, view.height / PROBE) * min(1, view.width / PROBE)
+    vessels = np.vstack(workable)[rows, columns].sum() * unmirrored
+    if not vessels:
+        return 0, 0
+    near = np.vstack(cell_px)[rows, columns]
+    width = np.quantile(near, 0.5, weights=np.vstack(wood)[rows, columns] + 1e-6, method="inverted_cdf")
+    return reduction * width, vessels / (vessels + ENOUGH_VESSELS) * float(
+        np.exp(-(np.log2(width / IDEAL) ** 2))
+    )
 
 
 def _patches(view: View) -> np.ndarray:
@@ -57,6 +70,5 @@ def _patches(view: View) -> np.ndarray:
         middles = (np.arange(count) + 0.5) * length / count
         return [round((middle - PROBE / 2) / CONTEXT_STRIDE) * CONTEXT_STRIDE for middle in middles]
 
-    return np.stack(
-        [view.read(top, left, PROBE, PROBE) for top in starts(view.height) for left in starts(view.width)]
-    )
+    corners = [(top, left) for top in starts(view.height) for left in starts(view.width)]
+    return np.stack([view.read(top, left, PROBE, PROBE) for top, left in corners])

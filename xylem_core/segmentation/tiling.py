@@ -1,11 +1,8 @@
 """Tiled inference, streamed as strips from top to bottom."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -13,13 +10,11 @@ import numpy as np
 from xylem_core.errors import InputError
 from xylem_core.progress import Progress, silent
 from xylem_core.segmentation.card import CONTEXT_STRIDE, GRID
-from xylem_core.segmentation.model import cpu_count
 from xylem_core.segmentation.runtimes import Runtime
+from xylem_core.segmentation.threads import map_ahead
 from xylem_core.segmentation.view import View
 from xylem_core.segmentation.voting import vote
 
-T = TypeVar("T")
-R = TypeVar("R")
 DEFAULT_TILE = 1536
 HALO = 64
 STRIP_PIXELS = 40_000_000  # wide images get lower tiles, which bounds the memory of a strip
@@ -87,10 +82,11 @@ def predict_strips(
     card = runtime.card
     tallies = [_Tally(len(card.classes) - 1, 1, rows, columns)]
     tallies += [_Tally(len(card.context), CONTEXT_STRIDE, rows, columns)] * bool(card.context)
-    # The next row of tiles is computed while the caller works on this one.
+    # The next row of tiles is computed while the caller works on this one, two batches at a time,
+    # so that one's reading and voting hide behind the other's convolutions.
     ahead = min(8, math.ceil(len(columns.starts) / per_batch) + 1)
     for done, ((top, lefts), tiles) in enumerate(
-        zip(batches, _map_ahead(predict, batches, ahead), strict=True)
+        zip(batches, map_ahead(predict, batches, 2, ahead), strict=True)
     ):
         for left, outputs in tiles:
             for tally, output in zip(tallies, outputs, strict=True):
@@ -151,18 +147,3 @@ def _is_empty_slide(tile: np.ndarray) -> bool:
         return False
     small = cv2.resize(tile, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     return int(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3))).max()) < 12
-
-
-def _map_ahead(function: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
-    """Two at a time, so that one's reading and voting hide behind the other's convolutions."""
-    pool = ThreadPoolExecutor(min(2, cpu_count()))
-    pending: deque[Future[R]] = deque()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > ahead:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

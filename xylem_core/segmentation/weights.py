@@ -54,7 +54,15 @@ def save_model(network: nn.Module, card: Card, path: Path) -> None:
             optimize=False,
             verbose=False,
         )
-    onnxscript.optimizer.fold_constants(program.model, onnx_shape_inference=True)
+    weights = {f"network.{name}" for name in portable.state_dict()}
+    # ONNX Runtime fuses layers only once their constants are folded, but the weights must keep their names.
+    onnxscript.optimizer.fold_constants(
+        program.model,
+        onnx_shape_inference=True,
+        should_fold=lambda node: (
+            False if any(x is not None and x.name in weights for x in node.inputs) else None
+        ),
+    )
     onnxscript.optimizer.remove_unused_nodes(program.model)
     proto = program.model_proto
     graph = proto.graph

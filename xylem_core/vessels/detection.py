@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import shapely
 
@@ -10,9 +11,10 @@ from xylem_core.errors import ImageError
 from xylem_core.progress import Progress, silent
 from xylem_core.segmentation.card import CONTEXT_STRIDE
 from xylem_core.segmentation.runtimes import Runtime
+from xylem_core.segmentation.threads import cpu_count, map_ahead
 from xylem_core.segmentation.tiling import Tiling, predict_strips
 from xylem_core.segmentation.view import Sized, View, Window
-from xylem_core.vessels.instances import components, separate, whole_instances
+from xylem_core.vessels.instances import Instances, components, separate, whole_instances
 from xylem_core.vessels.outlines import largest_parts, trace
 from xylem_core.vessels.refinement import refine
 from xylem_core.vessels.regions import regions
@@ -37,18 +39,23 @@ class Detection:
         self._wood_strips: list[np.ndarray] = []
 
     def __iter__(self) -> Iterator[Outlines]:
-        view = self._view
-        for top, found, chosen in whole_instances(self._probabilities(), separate):
-            chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
-            if len(chosen):
-                polygons = shapely.transform(trace(found, chosen, top), view.to_image)
-                if view.step > 1:
-                    polygons = refine(polygons, view.image, float(view.step))
-                yield _framed(polygons, found.confidence[chosen], view.window)
+        tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
+        return map_ahead(self._outlines, whole_instances(self._probabilities(), separate), tracers, tracers)
+
+    def _outlines(self, band: tuple[int, Instances, np.ndarray]) -> Outlines:
+        view, (top, found, chosen) = self._view, band
+        chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
+        polygons = shapely.transform(trace(found, chosen, top), view.to_image)
+        if view.step > 1:
+            polygons = refine(polygons, view.image, float(view.step))
+        return _framed(polygons, found.confidence[chosen], view.window)
 
     def _probabilities(self) -> Iterator[np.ndarray]:
         for classes, *context in self._strips:
-            self._wood_strips += [planes[0].copy() for planes in context]
+            # The middle of a very wide vessel looks like empty slide, but is wood.
+            vessel = np.ascontiguousarray(classes[0, ::CONTEXT_STRIDE, ::CONTEXT_STRIDE])
+            wide = cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7)))
+            self._wood_strips += [np.maximum(planes[0], wide) for planes in context]
             yield classes
 
     def wood(self) -> shapely.Geometry | None:
@@ -83,9 +90,7 @@ def mask_outlines(
             progress("Tracing", min(1, (row + rows) / height))
 
     for row, found, chosen in whole_instances(strips(), components):
-        if len(chosen):
-            polygons = trace(found, chosen, top + row, left)
-            yield _framed(polygons, found.confidence[chosen], window)
+        yield _framed(trace(found, chosen, top + row, left), found.confidence[chosen], window)
 
 
 def label_outlines(labels: np.ndarray) -> np.ndarray:
