@@ -2,7 +2,7 @@
 
     python benchmarks/gigapixel.py [MEGAPIXELS] [--format striped|tiled|jpeg] [--folder FOLDER]
 
-Simulated diffuse-porous wood with about 1,000 vessels per megapixel is mirrored up to size, and segmented at
+Simulated diffuse-porous wood with over 1,000 vessels per megapixel is mirrored up to size, and segmented at
 full resolution with --no-tta. Times run from process start to finished file. The default of 1,000 megapixels
 needs 8 GB of disk. Linux and macOS only.
 """
@@ -21,7 +21,7 @@ from commands import XYLEM, timed
 
 import xylem_core
 
-PIXEL_SIZE = 4.5
+PIXEL_SIZE = 4
 SMALL = 16
 
 
@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="also time the overlay, measuring and the report")
     given = parser.parse_args()
     warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-    wood, _ = xylem_core.simulate(seed=3, width=768, height=768, pixel_size=PIXEL_SIZE, porosity="diffuse")
+    wood, _ = xylem_core.simulate(seed=0, width=384, height=384, pixel_size=PIXEL_SIZE, porosity="diffuse")
 
     print(
         "| Job | Megapixels | Vessels | Seconds | CPU seconds | s/MP | Peak memory (MB) |\n"

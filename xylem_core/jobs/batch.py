@@ -50,7 +50,8 @@ def batch(
     """Segment and measure a folder of images or a sample sheet into the folder `output`.
 
     Run again, it does only what is new or stale. A bad image stops nothing: look at the result's `failed`.
-    `pixel_size`, `last_year` and `pith` serve where the sheet gives none. The options are those of `xylem batch`.
+    `pixel_size`, `last_year` and `pith` serve where the sheet gives none.
+    The options are those of `xylem batch`.
     """
     progress = progress or silent
     samples = _samples(Path(source), pixel_size, last_year, pith)

@@ -67,7 +67,8 @@ def _read(store: Store, name: str) -> DataFrame:
     rows = table.read()
     if name in LAYERS:
         absent = {field: np.full(len(rows["fid"]), None) for field in LAYERS[name].fields}
-        rows = with_shape(absent | rows | {"geometry": repaired(rows["geometry"])}, name)
+        rows = absent | rows | {"geometry": repaired(rows["geometry"])}
+        rows = rows if name == "rings" else with_shape(rows, name)  # a missing ring has no shape
     return _frame(table, rows)
 
 

@@ -43,6 +43,7 @@ class Store:
     def __init__(self, db: sqlite3.Connection, path: Path, info: SectionInfo | None = None) -> None:
         self.db, self.path = db, path
         self.info = info or self._read_info()
+        self._stored_image = None if info else self.info.image
 
     def layer(self, name: str) -> Table | None:
         """None if the user has removed it."""
@@ -87,6 +88,8 @@ class Store:
             json.dumps(info.settings, default=_plain),
         ]
         row = {name: np.array([value]) for name, value in zip(_INFO_FIELDS, values, strict=True)}
+        if info.image and info.image == self._stored_image:
+            del row["image"], row["image_absolute"]
         table = Table(self.db, "section")
         table.write(row | {"fid": np.array([*table.read([])["fid"], 1][:1])})
         self.db.executemany(
