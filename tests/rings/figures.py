@@ -1,5 +1,7 @@
 """Sections made of known geometry, in mm."""
 
+from pathlib import Path
+
 import geopandas
 import numpy as np
 import pytest
@@ -75,3 +77,21 @@ def jittered(shape, random, spacing=0.01, noise=0.003):
         shapely.line_interpolate_point(shape, np.linspace(0, 1, count), normalized=True)
     )
     return shapely.LineString(points + random.normal(0, noise, points.shape))
+
+
+def real_table(name):
+    path = Path(__file__).resolve().parents[3] / "shared/data/tables" / name
+    if not path.exists():
+        pytest.skip("needs other programs' real files in ../shared/data")
+    return path
+
+
+def damaged(data, random):
+    """The bytes with a few changed, removed or repeated."""
+    data = bytearray(data)
+    for _ in range(random.integers(1, 4)):
+        at, span = random.integers(len(data) + 1), random.choice([1, 1, 2, 6, 200])
+        data[at : at + span] = [b"", random.bytes(span), data[at : at + span] * 2, b"-", b"9" * span][
+            random.integers(5)
+        ]
+    return bytes(data)

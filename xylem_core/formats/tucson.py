@@ -127,6 +127,10 @@ def _lines(path: Path) -> Iterator[_Line]:
     for number, text in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
         text = text.rstrip(" \t;,\x1a")
         words = re.split(r"[\s;,]+", text.replace('"', "").strip())
+        if re.search(r"[\s;]\d+,\d+([\s;]|$)", text) and all(word.isdigit() for word in words[1:-1]):
+            raise InputError(
+                f"{path}, line {number} has decimal commas. A .rwl holds whole numbers: export one."
+            )
         if (fixed := _FIXED.fullmatch(text)) and not re.search(r"[\t;,]", fixed[1]):
             cells = [fixed[1].strip(), fixed[2], *re.findall(".{6}", fixed[3])]
             words = cells if all(re.fullmatch(r" *-?\d+", cell) for cell in cells[1:]) else words

@@ -85,13 +85,11 @@ def measure(
         boundaries=boundaries,
         exclusions=exclusions,
         pith=pith,
-        last_year=last_year,
         redate=redate,
         cambium=cambium,
         pith_edge=pith_edge,
     )
-    section = _with_settings(section, measure=asdict(options))
-    layout = lay_out(section)
+    section, layout = _dated(_with_settings(section, measure=asdict(options)), last_year)
     progress("Measuring", 0.2)
     outlines = section.vessels.geometry.to_numpy()
     if not inventory or (inventory.group_distance, len(inventory.tree.geometries)) != (
@@ -156,9 +154,7 @@ def prepare(
     for outer in [True] * cambium + [False] * pith_edge:
         if lines := rim_lines(lay_out(section), outer):
             section = _with_drawing(section, "boundaries", lines)
-    if last_year is not None:
-        section = _dated(section, lay_out(section), whole_number(last_year, "The last year"))
-    return section
+    return section if last_year is None else _dated(section, last_year)[0]
 
 
 def _with_drawing(section: Section, name: str, source: Drawing) -> Section:
@@ -177,20 +173,24 @@ def _with_settings(section: Section, **settings: object) -> Section:
     return replace(section, info=replace(section.info, settings=section.info.settings | settings))
 
 
-def _dated(section: Section, layout: Layout, year: int | None) -> Section:
-    if not layout.fronts:
+def _dated(section: Section, last_year: int | None) -> tuple[Section, Layout]:
+    layout, year = lay_out(section), whole_number(last_year, "The last year")
+    if year is not None and not layout.fronts:
         _log.warning("The last year is not used, since there is no boundary to date.")
-        return section
+    if year is None or not layout.fronts:
+        return section, layout
     outermost = layout.fronts[-1]
-    if outermost.year not in (None, year):
+    if layout.last_year not in (None, year):
         raise fault(
             f"the last year is given as {year}, but the dates on the boundaries make the outermost one, "
-            f"{outermost.name} near {{place}}, {outermost.year}. Correct one of them, or redate the section.",
-            outermost.drawn & layout.ground.frame or outermost.drawn,
+            f"{outermost.name} near {{place}}, {layout.last_year}. Correct one of them, or clear the dates "
+            "(--redate).",
+            outermost.in_wood or outermost.drawn,
         )
     years = section.boundaries.reindex(columns=["year"])["year"].astype("Int64")
     years.iloc[list(outermost.rows)] = year
-    return replace(section, boundaries=section.boundaries.assign(year=years))
+    dated = replace(section, boundaries=section.boundaries.assign(year=years))
+    return dated, replace(layout, last_year=year)
 
 
 def changed_layers(before: Section, after: Section) -> dict[str, geopandas.GeoDataFrame]:

@@ -18,6 +18,7 @@ def anatomy(vessels: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, flo
     weight, area, dh, kh, kh_roxas = (
         vessels[n][whole] for n in ("weight", "area_um2", "dh_um", "kh", "kh_roxas")
     )
+    dh, kh, kh_roxas = np.nan_to_num([dh, kh, kh_roxas])  # a speck has no ellipse, and conducts nothing
     found: dict[str, float] = {"vessel_count": count, "cut_count": count - len(weight)}
     if area_mm2 > 0 and (len(weight) or not count):
         found |= {
@@ -39,7 +40,7 @@ def anatomy(vessels: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, flo
             "max_area_um2": area.max(),
             "mean_diameter_um": diameter,
             "dh_um": weight @ dh**5 / (weight @ dh**4),
-            "dh_mean_um": np.average(dh**4, weights=weight) ** 0.25,
+            "dh_mean_um": (weight @ dh**4 / (weight @ (dh > 0))) ** 0.25,
             "vulnerability_index": diameter / found.get("density_mm2", np.nan),
         }
     if count:

@@ -7,7 +7,7 @@ import shapely
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
-from xylem_core.rings.lines import along, cross, parts, unit
+from xylem_core.rings.lines import along, cross, parts, travelled, unit
 
 __all__ = ["Curve", "Feet", "Track"]
 
@@ -20,6 +20,9 @@ class Curve:
     def __init__(self, line: shapely.LineString) -> None:
         self.vertices = shapely.get_coordinates(line)
         self.closed, length = bool(line.is_closed), line.length
+        if self.closed:  # so that it does not matter where the loop was begun
+            first = np.diff(travelled(self.vertices)).round(9).argmax()
+            self.vertices = np.vstack([self.vertices[first:-1], self.vertices[: first + 1]])
         sigma = min(max(LEAST_SMOOTHING, _jitter_scale(self.vertices)), length / (30 if self.closed else 15))
         count = int(np.clip(2.5 * length / sigma, 400, 20_000))
         self.steps = np.linspace(0, length, count + 1)

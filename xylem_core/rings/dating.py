@@ -6,7 +6,7 @@ import numpy as np
 
 from xylem_core.rings.strokes import Stroke, fault
 
-__all__ = ["closing_years", "missing_rings"]
+__all__ = ["missing_rings", "outermost_year"]
 
 
 def missing_rings(strokes: list[Stroke], ranks: np.ndarray) -> np.ndarray:
@@ -16,8 +16,8 @@ def missing_rings(strokes: list[Stroke], ranks: np.ndarray) -> np.ndarray:
     return missing
 
 
-def closing_years(strokes: list[Stroke], ranks: np.ndarray) -> np.ndarray | None:
-    """The year of each boundary from the pith outwards, or None if none is dated."""
+def outermost_year(strokes: list[Stroke], ranks: np.ndarray) -> int | None:
+    """The year of the outermost boundary, on which all dates must agree. None if there are none."""
     missing = missing_rings(strokes, ranks)
     counts = np.cumsum(missing + 1) - missing - 1
     dated = sorted(
@@ -41,4 +41,4 @@ def closing_years(strokes: list[Stroke], ranks: np.ndarray) -> np.ndarray | None
             f"the second, near {{place}}, {year + apart}. {advice}",
             other.geometry,
         )
-    return counts + dated[0][1] - dated[0][0] if dated else None
+    return int(counts[-1] + dated[0][1] - dated[0][0]) if dated else None

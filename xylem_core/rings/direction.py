@@ -12,7 +12,7 @@ import shapely
 from xylem_core.errors import DirectionError, InputError
 from xylem_core.imaging.coordinates import SLIDE_CRS, to_section
 from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import TOUCH, cross, parts, samples, unit
+from xylem_core.rings.lines import TOUCH, clipped, cross, parts, samples, unit
 from xylem_core.rings.strokes import Sheet, Stroke, fault
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def read_pith(section: Section) -> Pith | None:
 def oriented(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> tuple[list[Stroke], Pith]:
     """Strokes that run with the pith on their left, and the pith that says so."""
     pith = _checked_pith(strokes, pith, sheet)
-    inside = [stroke.geometry & sheet.domain for stroke in strokes]
+    inside = [clipped(stroke.geometry, sheet.domain) for stroke in strokes]
     sweeps = np.array([_sweep(stroke, pith, sheet) for stroke in strokes])
     if pith.far and np.abs(sweeps).sum() * FAR < LEAST_SQUARENESS * sum(map(_span, inside)):
         raise DirectionError(
@@ -81,13 +81,13 @@ def oriented(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> tuple[li
             "oldest ring is on, or the pith's position."
         )
     # A wedge follows the boundary it ends on: a point "on the pith's side" may lie across its line.
-    tree, signs = shapely.STRtree(inside), np.zeros(len(strokes))
+    touching, signs = shapely.STRtree(inside).query(inside, "intersects"), np.zeros(len(strokes))
     for first in range(len(strokes)):
         if signs[first]:
             continue
         signs[first], cluster = 1, [first]
         for one in cluster:
-            for other in tree.query(inside[one], "dwithin", TOUCH):
+            for other in touching[1, touching[0] == one]:
                 if not signs[other]:
                     signs[other] = signs[one] * _agreement(strokes[one], strokes[other], sheet)
                     cluster.append(other)
@@ -102,13 +102,13 @@ def _checked_pith(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> Pit
         centre = (
             innermost.centroid if innermost.contains(innermost.centroid) else innermost.point_on_surface()
         )
-        if pith is None or (pith.far and not sheet.domain.covers(innermost)):
+        if pith is None or (pith.far and (len(loops) == len(strokes) or not sheet.domain.covers(innermost))):
             pith = Pith(shapely.get_coordinates(centre)[0], far=False)
         for stroke in loops:
             if not shapely.contains_xy(stroke.loop, *pith.point):
                 raise fault(
-                    f"{stroke.name} is closed, at {{place}}, but the pith is not inside it. Closed boundaries "
-                    "go round the pith and each other: move or remove the pith, or delete the stray loop.",
+                    f"{stroke.name} is closed, at {{place}}, but the pith is not inside it. Closed "
+                    "boundaries go round the pith and each other: move the pith, or delete the stray loop.",
                     stroke.geometry,
                 )
     if pith is not None:
@@ -128,7 +128,8 @@ def _checked_pith(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> Pit
 
 def _inside(stroke: Stroke, sheet: Sheet) -> list[np.ndarray]:
     return [
-        shapely.get_coordinates(line) for line in parts(shapely.intersection(stroke.lines, sheet.domain), 1)
+        shapely.get_coordinates(line)
+        for line in parts([clipped(line, sheet.domain) for line in stroke.lines], 1)
     ]
 
 
@@ -150,7 +151,14 @@ def _agreement(one: Stroke, other: Stroke, sheet: Sheet) -> int:
     shorter, longer = sorted((one, other), key=sheet.length)
     points = shapely.get_coordinates(samples(shorter.geometry & sheet.domain))
     own, beside = (Track(stroke.geometry).nearest(points).tangent for stroke in (shorter, longer))
-    return 1 if (own * beside).sum() >= 0 else -1
+    cosine = (own * beside).sum(axis=1).mean()
+    if abs(cosine) < LEAST_SQUARENESS:
+        raise fault(
+            f"{shorter.name} meets {longer.name} at {{place}}, but runs across the rings, not along them. "
+            "Delete it, or draw it again.",
+            one.geometry & other.geometry or shorter.geometry,
+        )
+    return 1 if cosine > 0 else -1
 
 
 def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, sheet: Sheet) -> None:

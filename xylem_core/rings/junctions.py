@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import TOUCH, portion, samples, travelled, unit
+from xylem_core.rings.lines import TOUCH, portion, samples, unit
 from xylem_core.rings.strokes import Sheet, Stroke, fault, heading, joined, without_curls
 
 __all__ = ["settled"]
@@ -37,10 +37,16 @@ def _converges(line: shapely.Geometry, other: shapely.Geometry, gap: float) -> b
 def _without_overshoot(stroke: Stroke, tree: shapely.STRtree, sheet: Sheet) -> Stroke:
     """Cut off a short tail that runs past the boundary on which the stroke wedges out."""
     line = stroke.lines[0]
-    others = [] if line.is_closed else tree.geometries[tree.query(line, "crosses")]
-    points, longest = stroke.points, 2 * sheet.reach(sheet.length(stroke)) if len(others) else 0
-    for _ in range(2 if len(others) else 0):
-        line, cuts = shapely.LineString(points), [0.0]
+    others = (
+        []
+        if line.is_closed
+        else [o for o in tree.geometries[tree.query(line, "intersects")] if o is not line]
+    )
+    if not others:
+        return stroke
+    points, longest = stroke.points, 2 * sheet.reach(sheet.length(stroke))
+    for _ in range(2):
+        line, cuts = shapely.linestrings(points), [0.0]
         for other in others if shapely.contains_xy(sheet.domain.buffer(-1e-4), *points[0]) else []:
             crossings = shapely.line_locate_point(line, shapely.points(shapely.get_coordinates(line & other)))
             for cut in crossings[(crossings > 0) & (crossings < min(longest, 0.4 * line.length))]:
@@ -53,9 +59,7 @@ def _without_overshoot(stroke: Stroke, tree: shapely.STRtree, sheet: Sheet) -> S
 def _untangled(one: Stroke, other: Stroke, sheet: Sheet) -> tuple[Stroke, Stroke]:
     """Where one stroke weaves along the other, the other stands for both."""
     knots = shapely.points(shapely.get_coordinates(one.geometry & other.geometry))
-    tips = shapely.boundary(shapely.MultiLineString([*one.lines, *other.lines])).union(
-        shapely.union_all(shapely.boundary([*one.lines, *other.lines]))
-    )
+    tips = shapely.union_all(shapely.boundary([*one.lines, *other.lines]))
     if shapely.dwithin(tips, knots, TOUCH).all() and not (one.geometry & other.geometry).length:
         return one, other
     apart = _apart(one, other, sheet)
@@ -98,7 +102,7 @@ def _split(line: shapely.LineString, knots: np.ndarray) -> list[shapely.LineStri
         points, cuts = np.vstack([points, points[1:]]), np.append(cuts, cuts[0] + line.length)
     else:
         cuts = np.array([0, *cuts, line.length])
-    return [shapely.LineString(portion(points, a, b)) for a, b in pairwise(cuts) if b - a > TOUCH]
+    return [shapely.linestrings(portion(points, a, b)) for a, b in pairwise(cuts) if b - a > TOUCH]
 
 
 def _straddles(stroke: Stroke, other: Stroke, sheet: Sheet) -> bool:
@@ -124,7 +128,7 @@ def _attached(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
                     [_continuation(points, strokes[owner], np.delete(lines, i), sheet), points]
                 )
             points = points[::-1]
-        lines[i] = shapely.LineString(points)
+        lines[i] = shapely.linestrings(points)
 
     # A junction becomes a vertex of both lines, so that rounding cannot leave it open.
     tips = shapely.get_parts(shapely.boundary(lines))
@@ -140,7 +144,7 @@ def _continuation(points: np.ndarray, stroke: Stroke, others: np.ndarray, sheet:
     tip, edge = shapely.Point(points[0]), sheet.domain.exterior
     if tip.dwithin(edge, 1000 * TOUCH):
         return _past(points[0], shapely.shortest_line(tip, edge), sheet)
-    line, reach = shapely.LineString(points), sheet.reach(sheet.length(stroke))
+    line, reach = shapely.linestrings(points), sheet.reach(sheet.length(stroke))
     gaps = shapely.distance(tip, others)
     touched = others[gaps < TOUCH / 10]
     # Two ends that meet hold each other only if they run on in different directions.
@@ -178,7 +182,7 @@ def _runs_beside(points: np.ndarray, other: shapely.LineString, sheet: Sheet) ->
     """Whether the other line ends at the polyline's start too, coming from the same direction."""
     ends = [shapely.get_coordinates(other)[::way] for way in (1, -1)] if not other.is_closed else []
     return any(
-        travelled(np.array([end[0], points[0]]))[-1] < TOUCH
+        np.hypot(*(end[0] - points[0])) < TOUCH
         and heading(end, sheet.slack) @ heading(points, sheet.slack) > 0.2
         for end in ends
     )

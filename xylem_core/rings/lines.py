@@ -5,15 +5,41 @@ from typing import Any
 import numpy as np
 import shapely
 
-__all__ = ["TOUCH", "along", "cross", "filled", "parts", "portion", "samples", "travelled", "unit"]
+__all__ = [
+    "TOUCH",
+    "along",
+    "chained",
+    "clipped",
+    "cross",
+    "filled",
+    "parts",
+    "portion",
+    "samples",
+    "travelled",
+    "unit",
+]
 
 TOUCH = 1e-7  # mm; things nearer than this are in contact
 
 
 def parts(geometry: Any, dimension: int) -> np.ndarray:
     """The lines (1) or polygons (2) in a geometry or an array of them."""
-    found = shapely.get_parts(shapely.get_parts(geometry))
+    found = np.array(geometry, object, ndmin=1)
+    while (shapely.get_type_id(found) >= shapely.GeometryType.MULTIPOINT).any():
+        found = shapely.get_parts(found)
     return found[(shapely.get_dimensions(found) == dimension) & ~shapely.is_empty(found)]
+
+
+def chained(lines: Any) -> shapely.Geometry:
+    """Lines joined where one goes on from another in the same direction."""
+    return shapely.line_merge(
+        shapely.multilinestrings(parts(lines, 1)) or shapely.MultiLineString(), directed=True
+    )
+
+
+def clipped(geometry: shapely.Geometry, area: shapely.Geometry) -> shapely.Geometry:
+    """The part inside an area; quick where that is all of it and the area is prepared."""
+    return geometry if area.covers(geometry) else geometry & area
 
 
 def filled(area: shapely.Geometry) -> shapely.Geometry:
@@ -32,13 +58,14 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def travelled(points: np.ndarray) -> np.ndarray:
     """The distance along a polyline to each of its vertices."""
-    return np.append(0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
+    x, y = (points[1:] - points[:-1]).T
+    return np.concatenate([[0], np.sqrt(x * x + y * y).cumsum()])
 
 
 def along(points: np.ndarray, distances: Any) -> np.ndarray:
     """The points at these distances along a polyline."""
-    steps = travelled(points)
-    return np.stack([np.interp(distances, steps, axis) for axis in points.T], axis=-1)
+    found = np.interp(distances, travelled(points), points[:, 0] + 1j * points[:, 1])
+    return np.stack([found.real, found.imag], axis=-1)
 
 
 def portion(points: np.ndarray, start: float, stop: float) -> np.ndarray:

@@ -23,7 +23,7 @@ from xylem_core.rings.lines import TOUCH
 from xylem_core.rings.options import MeasureOptions
 from xylem_core.rings.positions import Locator
 from xylem_core.rings.strokes import fault
-from xylem_core.rings.weights import cut_vessels, vessel_weights
+from xylem_core.rings.weights import Stratum, cut_vessels, vessel_weights
 from xylem_core.rings.widths import ring_width
 from xylem_core.rings.zones import Layout, Zone
 from xylem_core.section import Section
@@ -86,7 +86,7 @@ class Measurement:
             for sector, area in enumerate(areas):
                 place = {"sector": sector + 1, "relative_position": (sector + 0.5) / count, "area_mm2": area}
                 found = self._anatomy(members[sectors == sector], area)
-                rows.append({"ring": number + 1, "year": zone.year, **place, **found})
+                rows.append({"ring": number + 1, "year": self.layout.year(zone), **place, **found})
         return _table(rows, PROFILE_COLUMNS)
 
     @property
@@ -101,7 +101,7 @@ class Measurement:
         years = complete["year"].tolist()
         text = {0: "No complete ring", 1: "Complete ring {0}"}.get(len(years), "Complete rings {0}-{1}")
         text = text.format(*years[:1], *years[-1:])
-        if absent := [str(zone.year) for zone in self.layout.zones if zone.missing]:
+        if absent := [str(self.layout.year(zone)) for zone in self.layout.zones if zone.missing]:
             text += f" ({', '.join(absent)} missing)"
         return text + (
             "." if outermost["complete"] else f"; the partial zone outside is {outermost['year']}."
@@ -129,22 +129,24 @@ class Measurement:
         zone_of = self._locator.zones(centres)
         order = np.argsort(zone_of, kind="stable")
         unzoned, *inside = np.split(order, np.searchsorted(zone_of[order], range(len(zones))))
-        distance, relative, radial = positions = np.full((3, len(centres)), np.nan)
+        distance, relative, _, radial = positions = np.full((4, len(centres)), np.nan)
         for zone, found in zip([None, *zones], [unzoned, *inside], strict=True):
             if len(found):
                 positions[:, found] = self._locator.within(zone, centres[found])
         angle = np.radians(columns["orientation_deg"]) - radial
         members = [found[~excluded[found]] for found in inside]
-        strata = list(zip(self._nets, members, strict=True)) or [(ground.net, np.flatnonzero(~excluded))]
+        strata: list[Stratum] = list(zip(zones, self._nets, members, strict=True))
         columns |= {
             "ring": np.where(zone_of < 0, np.nan, zone_of + 1),
-            "year": np.array([*(zone.year for zone in zones), None], float)[zone_of],
+            "year": np.array([*map(self.layout.year, zones), None], float)[zone_of],
             "position_um": distance * 1e3,
             "relative_position": relative,
             "radial_diameter_um": chord(columns["area_um2"], columns["aspect"], angle),
             "tangential_diameter_um": chord(columns["area_um2"], columns["aspect"], angle + np.pi / 2),
             "radial_angle_deg": np.abs((np.degrees(angle) + 90) % 180 - 90),
-            "weight": vessel_weights(columns, ground, strata),
+            "weight": vessel_weights(
+                columns, self._locator, strata or [(None, ground.net, np.flatnonzero(~excluded))]
+            ),
         }
         return columns | {"earlywood": self._earlywood(columns)}, members
 
@@ -178,7 +180,12 @@ class Measurement:
                 known = season if "kh" in row else {"vessel_count": season["vessel_count"]}
                 row |= {f"{prefix}_{name}": figure for name, figure in known.items()}
         flags = ring_flags(zone, row, facing, self._locator)
-        return row | {"ring": number + 1, "year": zone.year, "complete": zone.complete, "flags": flags}
+        return row | {
+            "ring": number + 1,
+            "year": self.layout.year(zone),
+            "complete": zone.complete,
+            "flags": flags,
+        }
 
     def _widths(self, zone: Zone) -> tuple[dict[str, float], bool]:
         names = ("width_um", "min_width_um", "max_width_um")

@@ -9,17 +9,18 @@ import numpy as np
 import shapely
 
 from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import parts, unit
+from xylem_core.rings.lines import parts, travelled, unit
 from xylem_core.rings.zones import Front, Layout, Zone
 
 __all__ = ["Locator", "Position"]
 
-SCAN_LINES, SCAN_STEPS = 120, 8
+SCAN_LINES = 120
 
 
 class Position(NamedTuple):
     distance: np.ndarray  # mm from the inner boundary
     relative: np.ndarray
+    clearance: np.ndarray  # mm from the nearer boundary
     radial: np.ndarray  # direction, in radians anticlockwise from the x axis
 
 
@@ -49,13 +50,14 @@ class Locator:
 
     def within(self, zone: Zone | None, points: np.ndarray) -> Position:
         """NaN for what the boundaries round a point do not tell."""
-        distance, relative, radial = np.full((3, len(points)), np.nan)
+        distance, relative, clearance, radial = np.full((4, len(points)), np.nan)
         if zone is None or not (zone.inner or zone.outer):
             if pith := self.layout.pith:
                 radial = np.arctan2(*(points - pith.point).T[::-1])
-            return Position(distance, relative, radial)
+            return Position(distance, relative, clearance, radial)
         inner, outer = (front and self._track(front).nearest(points) for front in (zone.inner, zone.outer))
-        tangent = (inner or outer).tangent
+        feet = [each for each in (inner, outer) if each]
+        tangent, clearance = feet[0].tangent, np.min([each.distance for each in feet], axis=0)
         if inner:
             distance = inner.distance
         if inner and outer:
@@ -66,7 +68,7 @@ class Locator:
             relative[enclosed] = share[enclosed, 0]
             share = np.where(enclosed[:, None], share, share.round())
             tangent = (1 - share) * inner.tangent + share * outer.tangent
-        return Position(distance, relative, np.arctan2(-tangent[:, 0], tangent[:, 1]))
+        return Position(distance, relative, clearance, np.arctan2(-tangent[:, 0], tangent[:, 1]))
 
     def sector_areas(self, inner: Front, outer: Front, area: shapely.Geometry, sectors: int) -> np.ndarray:
         """How much of an area lies in each band of equal relative position, by summing along scan lines."""
@@ -84,13 +86,16 @@ class Locator:
         chords = parts(shapely.multilinestrings(scans) & area, 1)
         if not len(chords):
             return np.zeros(sectors)
-        start, stop = (shapely.get_coordinates(shapely.get_point(chords, end))[:, None] for end in (0, -1))
-        points = (start + np.linspace(0, 1, SCAN_STEPS + 1)[:, None] * (stop - start)).reshape(-1, 2)
-        share = self._share(*(self._track(front).nearest(points).distance for front in (inner, outer)))
-        share = share.reshape(len(chords), -1, 1)
-        least, span = np.minimum(share[:, :-1], share[:, 1:]), np.abs(np.diff(share, axis=1)) + 1e-12
-        below = ((np.arange(1, sectors) / sectors - least) / span).clip(0, 1).mean(axis=1)
-        return np.diff([0, *np.average(below, axis=0, weights=shapely.length(chords)), 1]) * area.area
+        step = min(area.area / area.length / 2, (high - low).max() / 50)
+        step = max(step, shapely.length(chords).sum() / 5000)
+        points, chord = shapely.get_coordinates(shapely.segmentize(chords, step), return_index=True)
+        share = self._share(*(self._track(front).nearest(points).distance for front in (inner, outer)))[
+            :, None
+        ]
+        least, span = np.minimum(share[:-1], share[1:]), np.abs(np.diff(share, axis=0)) + 1e-12
+        below = ((np.arange(1, sectors) / sectors - least) / span).clip(0, 1)
+        lengths = np.diff(travelled(points)) * (chord[1:] == chord[:-1])
+        return np.diff([0, *(lengths @ below / lengths.sum()), 1]) * area.area
 
     @staticmethod
     def _share(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy.ndimage import uniform_filter1d
 
 from xylem_core.errors import RingError
 from xylem_core.rings.curves import Curve, Track
-from xylem_core.rings.lines import parts, portion, unit
+from xylem_core.rings.lines import chained, parts, portion, unit
 from xylem_core.rings.zones import Layout
 
 __all__ = ["rim_lines"]
@@ -35,7 +35,7 @@ def rim_lines(layout: Layout, outer: bool) -> list[shapely.LineString]:
         zone.gross if zone else ground.gross
     ).buffer(1e-6)
     found = []
-    for line in parts(shapely.line_merge(shapely.MultiLineString(list(parts(edge, 1))), directed=True), 1):
+    for line in parts(chained(edge), 1):
         curve = Curve(line)
         middles = (curve.smooth[1:] + curve.smooth[:-1]) / 2
         if front:

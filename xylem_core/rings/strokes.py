@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 import shapely
 
 from xylem_core.errors import RingError
-from xylem_core.rings.lines import TOUCH, along, cross, parts, portion, travelled, unit
+from xylem_core.rings.lines import TOUCH, along, clipped, cross, parts, portion, travelled, unit
 from xylem_core.vessels.grouping import components
 
 if TYPE_CHECKING:
@@ -33,16 +34,16 @@ class Stroke:
     missing: int
     loop: shapely.Polygon | None = None  # what it encloses, if closed
 
-    @property
-    def geometry(self) -> shapely.MultiLineString:
-        return shapely.MultiLineString(self.lines)
+    @cached_property
+    def geometry(self) -> shapely.Geometry:
+        return self.lines[0] if len(self.lines) == 1 else shapely.MultiLineString(self.lines)
 
     @property
     def points(self) -> np.ndarray:
         return shapely.get_coordinates(self.lines)
 
     def through(self, points: np.ndarray) -> Stroke:
-        return replace(self, lines=(shapely.LineString(points),))
+        return replace(self, lines=(shapely.linestrings(points),))
 
     def reversed(self) -> Stroke:
         return replace(self, lines=tuple(shapely.reverse(self.lines)))
@@ -58,7 +59,7 @@ class Sheet:
     slack: float
 
     def length(self, stroke: Stroke) -> float:
-        return (stroke.geometry & self.domain).length
+        return clipped(stroke.geometry, self.domain).length
 
     def reach(self, length: float) -> float:
         """How far a line of this length may stop short."""
@@ -105,7 +106,7 @@ def read_strokes(boundaries: GeoDataFrame) -> list[Stroke]:
             raise RingError(f"Boundary {fid} has coordinates that are not numbers. Draw it again.")
         for line in lines[shapely.length(lines) > TOUCH]:
             points = shapely.get_coordinates(shapely.remove_repeated_points(line))
-            strokes.append(Stroke((shapely.LineString(points),), (row,), name, year, missing))
+            strokes.append(Stroke((shapely.linestrings(points),), (row,), name, year, missing))
     return strokes
 
 
@@ -131,7 +132,10 @@ def joined(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
         if abs(cross(course, gap)) > max(stray, 0.4 * course @ gap):
             continue
         if not trim and np.hypot(*gap) > TOUCH:
-            length = sum(sheet.length(strokes[i]) for i in set(pair))
+            closing = pair[0] == pair[1]
+            length = (
+                strokes[pair[0]].geometry.length if closing else sum(sheet.length(strokes[i]) for i in pair)
+            )
             if sheet.gap(one[0], other[0]) > sheet.reach(length):
                 continue
         bridge = shapely.LineString(_bridge(one, other))
@@ -140,10 +144,9 @@ def joined(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
             links.append(pair)
             bridges.append((pair[0], bridge))
 
-    lines = [
-        shapely.LineString(np.vstack([_trimmed(ends[2 * i], ends[2 * i + 1], *trims[2 * i : 2 * i + 2])]))
-        for i in range(len(strokes))
-    ]
+    lines = [stroke.lines[0] for stroke in strokes]
+    for i in set(np.flatnonzero(trims) // 2):
+        lines[i] = shapely.LineString(_trimmed(ends[2 * i], ends[2 * i + 1], *trims[2 * i : 2 * i + 2]))
     group = components(len(strokes), *np.array(links, int).reshape(-1, 2).T)
     return [
         _merged(
@@ -161,8 +164,10 @@ def _candidates(
     tips = np.array([end[0] for end in ends])
     lengths = np.repeat([stroke.lines[0].length for stroke in strokes], 2)
     loose = np.repeat([not stroke.lines[0].is_closed for stroke in strokes], 2)
-    loose &= shapely.contains_xy(sheet.domain.buffer(-sheet.slack / 100), *tips.T)
-    headings = np.array([heading(end, sheet.slack) for end in ends])
+    inside = shapely.contains_xy(sheet.domain.buffer(-sheet.slack / 100), *tips.T)
+    headings = np.array(
+        [heading(end, sheet.slack) if free else (0, 0) for end, free in zip(ends, loose, strict=True)]
+    )
     first, second = (np.flatnonzero(loose)[side] for side in np.triu_indices(loose.sum(), 1))
 
     own, gap = first // 2 == second // 2, tips[second] - tips[first]
@@ -172,7 +177,8 @@ def _candidates(
     trim = np.where(ahead < -TOUCH, 0.55 * distance, 0)
     shorter, longer = np.sort([lengths[first], lengths[second]], axis=0)
     possible = (
-        ((headings[first] * headings[second]).sum(axis=1) < 0.2)
+        ((inside[first] & inside[second]) | (own & (distance < 0.12 * longer)))
+        & ((headings[first] * headings[second]).sum(axis=1) < 0.2)
         & (aside <= np.maximum(stray, 0.4 * np.abs(ahead)))
         & (trim < np.minimum(0.45 * shorter, np.where(own, 0.1, 0.3) * longer))
     )
@@ -215,13 +221,13 @@ def _merged(strokes: list[Stroke], lines: list[shapely.LineString]) -> Stroke:
 
 def without_curls(stroke: Stroke, sheet: Sheet) -> Stroke:
     """Cut out the small loops of an unsteady hand, and note what a closed stroke encloses."""
-    points = stroke.points
-    size = max(4 * sheet.slack, 0.02 * stroke.lines[0].length)
+    size = max(4 * sheet.slack, 0.02 * stroke.geometry.length)
     for _ in range(10):  # curls interlock
-        if not shapely.LineString(points).is_simple:
-            points = _uncurled(points, size, stroke.name, sheet)
-    closed = len(points) > 3 and np.array_equal(points[0], points[-1])
-    return replace(stroke.through(points), loop=shapely.Polygon(points) if closed else None)
+        if stroke.geometry.is_simple:
+            break
+        stroke = stroke.through(_uncurled(stroke.points, size, stroke.name, sheet))
+    closed = len(stroke.points) > 3 and stroke.geometry.is_closed
+    return replace(stroke, loop=shapely.polygons(stroke.points) if closed else None)
 
 
 def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.ndarray:

@@ -9,61 +9,99 @@ from __future__ import annotations
 import numpy as np
 import shapely
 
-from xylem_core.rings.ground import Ground
-from xylem_core.rings.lines import parts, unit
+from xylem_core.rings.lines import chained, parts, unit
+from xylem_core.rings.positions import Locator
+from xylem_core.rings.zones import Zone
 from xylem_core.vessels.hydraulics import semi_axes
 from xylem_core.vessels.inventory import Inventory
 
-__all__ = ["cut_vessels", "edge_steps", "vessel_weights"]
+__all__ = ["cut_vessels", "vessel_weights"]
 
-STEP = 0.1  # mm
+STEP = 0.0187  # mm; no round length is a multiple, so rounding never changes the number of steps
 TOUCHING = 0.05  # px
+BANDS = 4
 GREATEST_WEIGHT = 20
+MOST_ADDED = 3  # for each cut vessel; a half is expected
+
+Stratum = tuple[Zone | None, shapely.Geometry, np.ndarray]  # with its net area and the vessels it counts
 
 
-def edge_steps(area: shapely.Geometry) -> np.ndarray:
+def _edge_steps(area: shapely.Geometry, step: float) -> np.ndarray:
     """An area's outline as short segments (n, 2 ends, xy) with the area on their left."""
-    rings = shapely.get_rings(parts(shapely.segmentize(shapely.orient_polygons(area), STEP), 2))
+    rings = shapely.get_rings(parts(shapely.segmentize(shapely.orient_polygons(area), step), 2))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
 
 
 def cut_vessels(inventory: Inventory, area: shapely.Geometry, pixel: float) -> np.ndarray:
     """Which vessels reach the outline of an area."""
-    cut = np.zeros(len(inventory.tree.geometries), bool)
-    cut[inventory.tree.query(shapely.linestrings(edge_steps(area)), "dwithin", TOUCHING * pixel)[1]] = True
+    cut, edge = (
+        np.zeros(len(inventory.tree.geometries), bool),
+        shapely.linestrings(_edge_steps(area, 10 * STEP)),
+    )
+    cut[inventory.tree.query(edge, "dwithin", TOUCHING * pixel)[1]] = True
     return cut
 
 
-def vessel_weights(
-    columns: dict[str, np.ndarray], ground: Ground, strata: list[tuple[shapely.Geometry, np.ndarray]]
-) -> np.ndarray:
-    """`strata` are net areas, each with the indices of the vessels that are counted in it."""
+def vessel_weights(columns: dict[str, np.ndarray], locator: Locator, strata: list[Stratum]) -> np.ndarray:
+    """1 or more for a vessel that is whole and counted, and 0 for the rest."""
     whole = ~columns["cut"] & ~columns["excluded"]
     cut_count = np.count_nonzero(columns["cut"] & ~columns["excluded"])
-    if not cut_count or not whole.any():
+    if not cut_count:
         return whole.astype(float)
-    a, b = semi_axes(columns["area_um2"] / 1e6, columns["aspect"])
-    radii = np.unique([0, *np.quantile(a[whole], [0.5, 0.9, 1]), a[whole].max() / 2])
-    rims = [ground.net - ground.net.buffer(-radius, quad_segs=16) for radius in radii[1:]]
-    shapely.prepare(rims)
-    steps = edge_steps(ground.net)
-    along = np.diff(steps, axis=1)[:, 0]
-    inward = unit(along)[:, ::-1] * (-1, 1)
-    probes = steps.mean(axis=1) + inward * ground.pixel
-    # The doubled angle of the edge's normal, which opposite sides of a strip share.
-    doubled = (inward @ (1, 1j)) ** 2
+    # Vessels keep to their ring, so only the stretches of the edge that are in it can cut them.
+    steps = _edge_steps(locator.layout.ground.net, STEP)
+    probes = steps.mean(axis=1) + 1e-5 * unit(steps[:, 1] - steps[:, 0])[:, ::-1] * (-1, 1)
+    zone_of, extra = locator.zones(probes), np.zeros(len(whole))
+    for number, (zone, area, members) in enumerate(strata):
+        members, edge = members[whole[members]], steps if zone is None else steps[zone_of == number]
+        if len(members) and area.area:
+            names = ("area_um2", "aspect", "orientation_deg", "relative_position")
+            lost = _chance_of_loss(
+                {name: columns[name][members] for name in names}, edge, zone, area, locator
+            )
+            extra[members] = 1 / np.maximum(1 - lost, 1 / GREATEST_WEIGHT) - 1
+    if not (added := extra.sum()):
+        return whole.astype(float)
+    # With nothing cut there is no correction, so it is larger by the chance of that in the other cases.
+    # An edge that cuts far fewer than it should, such as the bark's, hides few vessels.
+    return whole + extra * min(1 / -np.expm1(-2 * added), MOST_ADDED * cut_count / added)
 
-    extra = np.zeros(len(whole))
-    for area, members in strata:
-        members = members[whole[members]]
-        if not len(members) or not area.area or not rims[-1].intersects(area):
-            continue
-        lost = [0, *(shapely.area(shapely.intersection(rims, area)) / area.area)]
-        lengths = np.hypot(*along.T) * shapely.intersects_xy(area, *probes.T)
-        bias = lengths @ doubled / lengths.sum() if lengths.any() else 0
-        turn = np.real(bias * np.exp(-2j * np.radians(columns["orientation_deg"][members])))
-        extent = np.sqrt((a[members] ** 2 * (1 + turn) + b[members] ** 2 * (1 - turn)) / 2)
-        extra[members] = 1 / np.maximum(1 - np.interp(extent, radii, lost), 1 / GREATEST_WEIGHT) - 1
-    # An edge that cuts hardly anything, such as the cambium, hides no vessels: never add more than were cut.
-    return whole + extra * (cut_count / max(extra.sum(), cut_count))
+
+def _chance_of_loss(
+    vessels: dict[str, np.ndarray],
+    edge: np.ndarray,
+    zone: Zone | None,
+    area: shapely.Geometry,
+    locator: Locator,
+) -> np.ndarray:
+    course = (edge[:, 1] - edge[:, 0]) @ (1, 1j)
+    place = locator.within(zone, edge.mean(axis=1))
+    tangential = np.abs(np.cos(np.angle(course) - place.radial)) < 0.7
+    cutting = ~(tangential & (place.clearance < locator.layout.ground.slack))  # not along a boundary
+    if not cutting.any():
+        return np.zeros(len(vessels["aspect"]))
+    course, lengths = course[cutting], np.abs(course[cutting])
+
+    # How far a vessel reaches towards the edge, from the doubled angle that opposite sides share.
+    a, b = semi_axes(vessels["area_um2"] / 1e6, vessels["aspect"])
+    normal = -lengths @ np.exp(2j * np.angle(course)) / lengths.sum()
+    turn = np.real(normal * np.exp(-2j * np.radians(vessels["orientation_deg"])))
+    reach = np.sqrt((a**2 * (1 + turn) + b**2 * (1 - turn)) / 2)
+
+    line, rim = chained(shapely.linestrings(edge[cutting])).simplify(1e-9), area
+    radii, shares = np.unique([np.median(reach), reach.max() / 2, reach.max()]), []
+    for radius in radii[::-1]:
+        rim = rim & line.buffer(radius, quad_segs=8)
+        shares.append(rim.area / area.area)
+    lost = np.interp(reach, [0, *radii], [0, *shares[::-1]])
+
+    # A tear along the latewood cuts no earlywood vessel.
+    positions = place.relative[cutting]
+    if zone and zone.inner and zone.outer and len(positions) >= 10 * BANDS and not np.isnan(positions).any():
+        edges = np.histogram(positions, BANDS, (0, 1), weights=lengths)[0] / lengths.sum()
+        if edges.max() > 1.25 / BANDS:
+            areas = locator.sector_areas(zone.inner, zone.outer, area, BANDS) / area.area
+            band = np.nan_to_num(vessels["relative_position"] * BANDS).astype(int).clip(0, BANDS - 1)
+            lost *= (edges / np.maximum(areas, 0.01))[band]
+    return lost

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
 from xylem_core.errors import RingError
-from xylem_core.rings.dating import closing_years, missing_rings
+from xylem_core.rings.dating import missing_rings, outermost_year
 from xylem_core.rings.direction import Pith, check_opposed, oriented, read_pith
 from xylem_core.rings.ground import MARGIN, Ground, polygonal
 from xylem_core.rings.junctions import settled
-from xylem_core.rings.lines import TOUCH, filled, parts, unit
+from xylem_core.rings.lines import TOUCH, chained, clipped, parts, unit
 from xylem_core.rings.order import Borders, ranks
 from xylem_core.rings.strokes import Sheet, Stroke, fault, read_strokes
 
@@ -33,14 +33,13 @@ class Front:
     in_wood: shapely.Geometry
     name: str
     rows: tuple[int, ...]  # its features' positions in the layer
-    year: int | None = None
 
 
 @dataclass(frozen=True)
 class Zone:
     """A ring, the wood before the first or after the last boundary, or a missing ring."""
 
-    year: int | None
+    offset: int  # its year less that of the outermost boundary
     inner: Front | None = None
     outer: Front | None = None
     gross: shapely.MultiPolygon = field(default_factory=shapely.MultiPolygon)
@@ -59,19 +58,25 @@ class Layout:
     pith: Pith | None
     zones: list[Zone] = field(default_factory=list)  # from the pith outwards
     fronts: list[Front] = field(default_factory=list)
+    last_year: int | None = None  # of the outermost boundary
+
+    def year(self, zone: Zone) -> int | None:
+        return None if self.last_year is None else self.last_year + zone.offset
 
 
 def lay_out(section: Section) -> Layout:
     """The zones of a section. Together they are exactly its wood."""
     ground, pith, strokes = Ground.of(section), read_pith(section), read_strokes(section.boundaries)
+    image, window = (shapely.buffer(frame, MARGIN) for frame in (section.info.frame, ground.frame))
+    shapely.prepare([image, window])
     for stroke in strokes:
-        if not (stroke.geometry & section.info.frame.buffer(MARGIN)).length:
+        if not image.intersects(stroke.geometry):
             raise fault(
                 f"{stroke.name}, at {{place}}, misses the image. Is it in pixels? It must be in mm, with y "
                 "negative downwards.",
                 stroke.geometry,
             )
-    strokes = [stroke for stroke in strokes if (stroke.geometry & ground.frame.buffer(MARGIN)).length]
+    strokes = [stroke for stroke in strokes if clipped(stroke.geometry, window).length > 100 * MARGIN]
     if not strokes:
         return Layout(ground, pith)
     refusals = []
@@ -93,7 +98,8 @@ def _sheets(ground: Ground, lines: list[shapely.Geometry]) -> list[Sheet]:
     bent = len(crossed) == 1 and not beside and crossed[0].area < 0.999 * hull.area
     domains = [hull, crossed[0]] if bent else [hull]
     shapely.prepare([wood, *domains])
-    return [Sheet(domain, wood, domain.buffer(1000 * TOUCH) - ground.net, ground.slack) for domain in domains]
+    outside = ground.frame.union(shapely.GeometryCollection(lines).envelope).envelope.buffer(1)
+    return [Sheet(domain, wood, outside - ground.net, ground.slack) for domain in domains]
 
 
 def _divide(ground: Ground, strokes: list[Stroke], pith: Pith, sheet: Sheet) -> Layout:
@@ -118,28 +124,43 @@ def _divide(ground: Ground, strokes: list[Stroke], pith: Pith, sheet: Sheet) -> 
     bordered = (inside >= 0) & (outside >= 0)
     first = np.where(bordered, np.minimum(level[inside], rank[owner]), rank[owner])
     last = np.where(bordered, np.maximum(level[outside] - 1, rank[owner]), rank[owner])
-    years, missing = closing_years(strokes, rank), missing_rings(strokes, rank)
-    fronts = []
-    for k in range(len(missing)):
-        front = _front(
-            edges[(first <= k) & (k <= last)], [strokes[i] for i in np.flatnonzero(rank == k)], sheet
-        )
-        fronts.append(front if years is None else replace(front, year=int(years[k])))
-    wood = _wood_in(faces, ground, sheet)
+    fronts = [
+        _front(edges[(first <= k) & (k <= last)], [strokes[i] for i in np.flatnonzero(rank == k)], sheet)
+        for k in range(rank.max() + 1)
+    ]
     enclosed = np.array([bool(inner and outer) for inner, outer in borders])
+    wood = _wood_in(faces, ground, sheet)
+    # What a line along the wood's edge leaves outside itself is no zone.
+    for end, inward in ((0, 1), (len(fronts), -1)):
+        rest = shapely.area(wood[level == end]).sum()
+        if rest < ground.pixel / 2 * fronts[end - (inward < 0)].in_wood.length:
+            enclosed[level == end], level[level == end] = True, end + inward
+    zones = _zones(fronts, missing_rings(strokes, rank), wood, level, enclosed)
+    return Layout(ground, pith, zones, fronts, outermost_year(strokes, rank))
 
-    zones = []
-    present = level[shapely.area(wood) > SPECK]
+
+def _zones(
+    fronts: list[Front], missing: np.ndarray, wood: np.ndarray, level: np.ndarray, enclosed: np.ndarray
+) -> list[Zone]:
+    """`wood`, `level` and `enclosed` are by face. Zone k lies between the fronts k − 1 and k."""
+    offsets = np.append(0, np.cumsum(missing + 1))
+    offsets -= offsets[-2]
+    zones, sides, present = [], [None, *fronts, None], level[shapely.area(wood) > SPECK]
     for k in range(present.min(), present.max() + 1):
-        year = None if years is None else int(years[k] if k < len(fronts) else years[-1] + missing[-1] + 1)
-        sides = (fronts[k - 1] if k else None, fronts[k] if k < len(fronts) else None)
-        gross, between = (
-            polygonal(shapely.union_all(wood[(level == k) & kept])) for kept in (True, enclosed)
-        )
-        zones.append(Zone(year, *sides, gross, between))
-        for later in range(1, 1 + (missing[k] if k < len(fronts) else 0)):
-            zones.append(Zone(None if year is None else year + later, missing=True))
-    return Layout(ground, pith, zones, fronts)
+        inner, outer, offset = sides[k], sides[k + 1], int(offsets[k])
+        gross = between = _united(wood[level == k])
+        if not enclosed[level == k].all():
+            between = _united(wood[(level == k) & enclosed])
+        if gross.area <= SPECK and inner and outer and (inner.in_wood & outer.in_wood).length:
+            zones.append(Zone(offset, missing=True))  # it has wedged out before reaching the wood
+        else:
+            zones.append(Zone(offset, inner, outer, gross, between))
+        zones += [Zone(offset + 1 + later, missing=True) for later in range(missing[k] if outer else 0)]
+    return zones
+
+
+def _united(areas: np.ndarray) -> shapely.MultiPolygon:
+    return areas[0] if len(areas) == 1 else polygonal(shapely.union_all(areas))
 
 
 def _sides(edges: np.ndarray, strokes: list[Stroke], faces: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -169,13 +190,10 @@ def _sides(edges: np.ndarray, strokes: list[Stroke], faces: np.ndarray) -> tuple
 
 
 def _front(edges: np.ndarray, strokes: list[Stroke], sheet: Sheet) -> Front:
-    def merged(lines: np.ndarray) -> shapely.Geometry:
-        return shapely.line_merge(shapely.MultiLineString(list(parts(lines, 1))), directed=True)
-
-    left, bottom, right, top = sheet.domain.bounds
-    near = sheet.domain.envelope.buffer(max(right - left, top - bottom) / 2, join_style="mitre")
-    drawn = merged(shapely.intersection(edges, near))
-    in_wood = drawn if sheet.wood.covers(drawn) else merged(drawn & sheet.wood)
+    drawn = chained(edges)
+    in_wood = drawn if sheet.wood.covers(drawn) else chained(drawn & sheet.wood)
+    if drawn.length > 2 * sheet.domain.length:  # a whole circle round a distant pith
+        drawn = chained(drawn & sheet.domain.buffer(sheet.domain.length / 4))
     name = " and ".join(dict.fromkeys(stroke.name for stroke in strokes))
     return Front(drawn, in_wood, name, tuple(row for stroke in strokes for row in stroke.rows))
 
@@ -183,7 +201,7 @@ def _front(edges: np.ndarray, strokes: list[Stroke], sheet: Sheet) -> Front:
 def _wood_in(faces: np.ndarray, ground: Ground, sheet: Sheet) -> np.ndarray:
     """The wood in each face. A piece that no boundary reaches goes with the nearest face."""
     wood = np.array([face if ground.gross.covers(face) else face & ground.gross for face in faces])
-    for piece in parts(ground.gross - filled(sheet.domain), 2):
+    for piece in parts(ground.gross - sheet.domain, 2):
         nearest = shapely.distance(piece.point_on_surface(), faces).argmin()
         wood[nearest] = polygonal(wood[nearest]) | piece
     return np.array([polygonal(piece) for piece in wood])

@@ -67,7 +67,7 @@ def _integrals(polygons: np.ndarray) -> np.ndarray:
     area = np.where(area > 0, area, np.nan)
     cx, cy, xx, yy, xy = np.array(moments) / area
     hull = shapely.area(shapely.convex_hull(polygons))
-    centre = origin + [cx, cy]
+    centre = origin + np.array([cx, cy])
     return np.array([area, *centre, xx - cx**2, yy - cy**2, xy - cx * cy, hull])
 
 

@@ -38,8 +38,8 @@ def read_project(stem: Path, pixel_size: float | None, progress: Progress) -> Se
     scale, origin, step, linear = _settings(_needed(stem, SETTINGS))
     if pixel_size is not None and not abs(pixel_size * scale - 1) < 0.01:
         raise InputError(
-            f"The project was measured at {1 / scale:.4g} µm per pixel, not {pixel_size}. Import it as it is, "
-            "then use `xylem recalibrate`."
+            f"The project was measured at {1 / scale:.4g} µm per pixel, not {pixel_size}. Import it as it "
+            "is, then use `xylem recalibrate`."
         )
     with open_image(image_beside(stem)) as image:
         info = SectionInfo.of(image, 1 / scale, "ROXAS", {"import": {"project": stem.name}})
@@ -172,9 +172,10 @@ def _check_cells(section: Section, path: Path, cells: pd.DataFrame) -> None:
 
 def _check_widths(section: Section, path: Path, stated: pd.Series) -> None:
     try:
-        zones = lay_out(section).zones
+        layout = lay_out(section)
     except RingError as error:
         _refuse(path, f"its boundaries make no series of rings ({str(error).split('. ')[0]})")
+    zones = layout.zones
     if not zones or not 0 <= stated.notna().sum() - sum(zone.complete for zone in zones) <= 1:
         _refuse(
             path,
@@ -183,8 +184,9 @@ def _check_widths(section: Section, path: Path, stated: pd.Series) -> None:
     for zone in zones:
         if zone.complete and zone.inner and zone.outer:
             width = 1e3 * ring_width(*(Track(f.in_wood, smooth=True) for f in (zone.inner, zone.outer))).mean
-            expected = stated.get(zone.year, np.nan)
+            expected = stated.get(layout.year(zone), np.nan)
             if not abs(width - expected) <= TOLERANCE * expected + 2 * section.info.pixel_size:
                 _refuse(
-                    path, f"the ring of {zone.year} is {width:.0f} µm wide, and {expected:.0f} in the table"
+                    path,
+                    f"the ring of {layout.year(zone)} is {width:.0f} µm wide, and {expected:.0f} in the table",
                 )

@@ -49,13 +49,13 @@ def write_roxas(measurement: Measurement, name: str, folder: Path) -> list[Path]
         raise InputError(
             f"{folder} holds tables of {name} that Xylem did not write. Export to another folder."
         )
-    rings, label = measurement.rings, re.sub(r'[\t\r\n"]|^\s*[=+\-@]+', "_", name)
-    years = rings["year"].to_numpy(float, na_value=np.nan)
-    if len(rings) and np.isnan(years).all():
+    layout, label = measurement.layout, re.sub(r'[\t\r\n"]|^\s*[=+\-@]+', "_", name)
+    last_year = UNDATED if layout.last_year is None and layout.zones else layout.last_year
+    if last_year != layout.last_year:
         _log.warning("%s is undated, so its last boundary is given the year %d.", name, UNDATED)
-        years = UNDATED + np.arange(len(rings)) - (len(rings) - 1 - (not rings["complete"].iloc[-1]))
+    years = np.array([zone.offset for zone in layout.zones]) + (last_year or 0)
     origin = _origin(measurement)
-    _write(paths[0], ["RNUM", "SETTING", "DESCRIPTION"], _settings(measurement, origin, years))
+    _write(paths[0], ["RNUM", "SETTING", "DESCRIPTION"], _settings(measurement, origin, last_year))
     _write_table(paths[1], _CELL_LAYOUT, _cells(measurement, label, years, origin))
     _write_table(paths[2], _RING_LAYOUT, [_rings(measurement, years).assign(ID=label)])
     return paths
@@ -125,14 +125,13 @@ def _origin(measurement: Measurement) -> np.ndarray:
     return (centre + FAR_ORIGIN * unit(pixel - centre) if pith is None or pith.far else pixel).round()
 
 
-def _settings(measurement: Measurement, origin: np.ndarray, years: np.ndarray) -> Iterator[list[str]]:
+def _settings(measurement: Measurement, origin: np.ndarray, last_year: int | None) -> Iterator[list[str]]:
     """Rows are found by number, and rxs2tria wants each of these to be there."""
     info, layout = measurement.section.info, measurement.layout
     segmenting = info.settings.get("segment") or {}
     outline = shapely.get_coordinates(samples(layout.ground.gross.boundary, 720))
     angles = 180 - np.degrees(np.arctan2(*(outline * (1000, -1000) / info.pixel_size - origin).T))
     areas = measurement.summary[["min_area_um2", "max_area_um2"]].astype(float)
-    closed = years[[zone.outer is not None for zone in layout.zones]]
     known = {
         8: ("NA", "Configuration file"),
         9: (datetime.now().strftime("%Y-%m-%d %H:%M:%S"), "Date of the analysis"),
@@ -142,7 +141,7 @@ def _settings(measurement: Measurement, origin: np.ndarray, years: np.ndarray) -
         17: (1 if layout.pith is None or layout.pith.far else 0, "Geometry; 1 is linear"),
         18: (int(np.floor(angles.min())), "Lower sector limit"),
         19: (int(np.ceil(angles.max())), "Upper sector limit"),
-        20: (f"{closed[-1]:.0f}" if len(closed) else "NA", "Year of the outermost boundary"),
+        20: ("NA" if last_year is None else last_year, "Year of the outermost boundary"),
         31: (f"{np.floor(segmenting.get('min_area') or areas.iloc[0]):.0f}", "Least cell area"),
         33: (f"{np.ceil(segmenting.get('max_area') or areas.iloc[1]):.0f}", "Greatest cell area"),
         166: (measurement.options.group_distance, "Grouping threshold, lumen to lumen"),

@@ -35,7 +35,7 @@ def image_beside(stem: Path, infix: str = "") -> Path:
 def read_table(path: Path, separator: str, needed: Iterable[str], renamed: dict[str, str]) -> pd.DataFrame:
     """All cells as text, under the present names of the columns."""
     try:
-        table = pd.read_csv(path, sep=separator, dtype=str, encoding_errors="replace", index_col=False)
+        table = pd.read_csv(path, sep=separator, dtype=str, encoding_errors="replace", usecols=lambda _: True)
     except ValueError as error:
         raise InputError(f"{path} cannot be read as a table ({error}). Let ROXAS write it again.") from error
     table = table.rename(columns={old: new for old, new in renamed.items() if new not in table})
