@@ -144,10 +144,10 @@ class Measurement:
             "radial_diameter_um": chord(columns["area_um2"], columns["aspect"], angle),
             "tangential_diameter_um": chord(columns["area_um2"], columns["aspect"], angle + np.pi / 2),
             "radial_angle_deg": np.abs((np.degrees(angle) + 90) % 180 - 90),
-            "weight": vessel_weights(
-                columns, self._locator, strata or [(None, ground.net, np.flatnonzero(~excluded))]
-            ),
         }
+        columns["weight"] = vessel_weights(
+            columns, self._locator, strata or [(None, ground.net, np.flatnonzero(~excluded))]
+        )
         return columns | {"earlywood": self._earlywood(columns)}, members
 
     def _earlywood(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -19,7 +19,7 @@ from xylem_core.rings.measurement import Measurement
 __all__ = ["page"]
 
 _SHARED = ["area_mm2", "vessel_count", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks"]
-_SEASONS = ["ew_vessel_count", "ew_mean_area_um2", "lw_vessel_count", "lw_mean_area_um2"]
+_SEASONS = ["ew_vessel_count", "ew_mean_area_um2"]
 
 
 def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -> str:
