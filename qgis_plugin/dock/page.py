@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Callable
 
 from qgis.core import QgsApplication, QgsPointXY
@@ -101,8 +102,9 @@ class Page(QWidget):
         canvas = self.bench.canvas
 
         def sketched(points: list[QgsPointXY]) -> None:
+            self.bench.require_millimetres()
             self.bench.say(hint, "hint")
-            self.bench.attempt(finished, points)
+            finished(points)
 
         def toggle() -> None:
             if canvas.mapTool() is tool:
@@ -111,7 +113,7 @@ class Page(QWidget):
                 canvas.setMapTool(tool)
                 self.bench.say(hint, "hint")
 
-        tool = SketchTool(canvas, sketched, clicks, area)
+        tool = SketchTool(canvas, partial(self.bench.attempt, sketched), clicks, area)
         button = self.button(text, toggle, hint, icon, key)
         button.setCheckable(True)
         tool.setButton(button)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Callable
 
-from qgis.core import QgsGeometry, QgsProject, QgsRectangle
+from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsProject, QgsRectangle
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 from qgis.PyQt.QtGui import QColor
@@ -65,6 +65,10 @@ class Workbench(QObject):
         if self.image is None:
             raise Refusal("Open an image first, in step 1.")
         return self.image
+
+    def require_millimetres(self) -> None:
+        if self.canvas.mapSettings().destinationCrs() != self.require_image()["crs"]:
+            raise Refusal("The project's coordinate system was changed. Open the section again, in step 1.")
 
     @property
     def edits(self) -> Edits:
@@ -183,11 +187,11 @@ class Workbench(QObject):
             self.section.live.outdated.connect(self.outdated)
             self.section.live.measured.connect(self.measured)
             self.section.edits.edited.connect(self.iface.setActiveLayer)  # for QGIS's own Undo
-            project.writeEntry(*layers.SECTION, project.writePath(image["section"]))
+            project.writeEntry(*layers.SECTION, self.section.layers["vessels"].id())
         if image["display"]:
             layers.add_to(group, layers.image_layer(image["display"], image["image"]))
         layers.remove_empty_groups(project)
-        self.image = image
+        self.image = {**image, "crs": QgsCoordinateReferenceSystem.fromWkt(image["crs"])}
         self.opened.emit()
         self._frame_image()
         QTimer.singleShot(0, self._frame_image)  # QGIS resets units and view after a project's first layer
@@ -236,14 +240,16 @@ class Workbench(QObject):
 
     def _layers_leaving(self, ids: list[str]) -> None:
         if self.section is not None and self.section.layer_ids.intersection(ids):
+            if self.jobs.running:
+                self.jobs.engine.cancel()
             self._release()
             self.say("The section was closed with its layers. Open it again to go on.", "hint")
 
     def _project_read(self) -> None:
         project = QgsProject.instance()
-        if path := project.readEntry(*layers.SECTION)[0]:
+        if (layer := project.mapLayer(project.readEntry(*layers.SECTION)[0])) is not None:
             self.jobs.shut_down()  # a job that is still running belongs to the project before
-            self.open(project.readPath(path))
+            self.open(layers.file_of(layer)["path"])
 
     def _project_saved(self) -> None:
         if self.section is not None and self.edits.modified:

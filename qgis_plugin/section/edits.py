@@ -34,7 +34,6 @@ class Edits(QObject):
             layer.setReadOnly(False)  # a project may have been saved while they were locked
             layer.undoStack().indexChanged.connect(self.changed)
             layer.editingStopped.connect(self.changed)
-            layer.editingStarted.connect(self._repaint)
 
     @property
     def modified(self) -> bool:
@@ -105,6 +104,8 @@ class Edits(QObject):
 
     def set(self, name: str, fid: int, **values: Any) -> None:
         layer = self.layers[name]
+        if not layer.getFeature(fid).isValid():  # saving gives new features their final ids
+            raise Refusal("The section was saved in the meantime. Do that again.")
         for field, value in values.items():
             layer.changeAttributeValue(fid, layer.fields().indexOf(field), value)
 
@@ -147,12 +148,6 @@ class Edits(QObject):
             "changed": [{"fid": fid, "geometry": to_hex(g)} for fid, g in changed.items()],
             "deleted": deleted,
         }
-
-    def _repaint(self) -> None:
-        """The first edit changes the file's journal mode, which cuts short any drawing in progress."""
-        if sum(layer.isEditable() for layer in self.layers.values()) == 1:
-            for layer in self.layers.values():
-                layer.triggerRepaint()
 
     def _records(self, name: str) -> list[dict[str, Any]]:
         return [

@@ -31,7 +31,7 @@ TITLES = {
     "wood": "Wood outline",
     "vessels": "Vessels",
 }
-SECTION = ("xylem", "section")  # project entry: the section that the dock had open
+SECTION = ("xylem", "section")  # project entry: the id of a layer of the section that is open
 _MADE = "xylem/made"  # property of what the dock makes anew at each opening
 IMAGE = "xylem/image"  # layer property: the image that a display copy stands for
 
@@ -40,12 +40,17 @@ def layer_uri(path: str, name: str) -> str:
     return f"{path}|layername={name}"
 
 
+def file_of(layer: QgsMapLayer) -> dict[str, Any]:
+    """The layer's "path" and its "layerName" in that file."""
+    return dict(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()))
+
+
 def loaded_layers(project: QgsProject, path: str) -> list[tuple[str, QgsVectorLayer]]:
     """The project's layers that come from this file, each with its name in the file."""
     found = []
     for layer in project.mapLayers().values():
         if layer.providerType() == "ogr":
-            parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+            parts = file_of(layer)
             if Path(parts["path"]).resolve() == Path(path).resolve():
                 found.append((parts.get("layerName") or "", layer))
     return found
@@ -60,6 +65,18 @@ def add_group(project: QgsProject, title: str) -> QgsLayerTreeGroup:
 def add_to(group: QgsLayerTreeGroup, layer: QgsMapLayer, index: int = -1) -> None:
     QgsProject.instance().addMapLayer(layer, False)
     group.insertLayer(index, layer).setExpanded(False)
+
+
+def hold_open(path: str) -> QgsVectorLayer:
+    """Keep the file in edit (WAL) mode for as long as the result lives.
+
+    Layers that were opened outside that mode fail to read, without a word, once any other is edited.
+    """
+    holder = QgsVectorLayer(layer_uri(path, "section"), "", "ogr", _without_crs_prompt())
+    holder.dataProvider().enterUpdateMode()
+    for _, layer in loaded_layers(QgsProject.instance(), path):
+        layer.reload()
+    return holder
 
 
 def add_section(group: QgsLayerTreeGroup, path: str) -> dict[str, QgsVectorLayer]:
@@ -127,8 +144,8 @@ def fill(scratch: QgsVectorLayer, rows: list[tuple[QgsGeometry, list[Any]]]) -> 
     scratch.triggerRepaint()
 
 
-def measure_in_millimetres(project: QgsProject, crs: str) -> None:
-    project.setCrs(QgsCoordinateReferenceSystem.fromWkt(crs))
+def measure_in_millimetres(project: QgsProject, crs: QgsCoordinateReferenceSystem) -> None:
+    project.setCrs(crs)
     project.setEllipsoid("NONE")
     project.setDistanceUnits(QgsUnitTypes.DistanceUnit.DistanceMillimeters)
     project.setAreaUnits(QgsUnitTypes.AreaUnit.AreaSquareMillimeters)

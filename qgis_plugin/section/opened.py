@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsLayerTreeGroup, QgsProject
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject
 
 from ..engine.process import Engine
@@ -19,7 +20,8 @@ _PREVIEW = "Preview (not saved)"
 class OpenSection(QObject):
     def __init__(self, path: str, group: QgsLayerTreeGroup, engine: Engine, parent: QObject) -> None:
         super().__init__(parent)
-        self.path, self._group = path, group
+        self.path = path
+        self._holder = layers.hold_open(path)
         self.layers = layers.add_section(group, path)
         self.crs = self.layers["vessels"].crs()
         rings = layers.scratch_layer("Rings", RING_FIELDS, self.crs)
@@ -35,7 +37,7 @@ class OpenSection(QObject):
         preview = layers.scratch_layer(_PREVIEW, "", self.crs)
         layers.fill(preview, [(outline, []) for outline in outlines])
         styles.style_preview(preview)
-        layers.add_to(self._group, preview, 0)
+        layers.add_to(QgsProject.instance().layerTreeRoot(), preview, 0)
         self._preview_id = preview.id()
 
     def clear_preview(self) -> None:
@@ -55,6 +57,7 @@ class OpenSection(QObject):
         self.live.stop()
         for layer in self.layers.values():
             layer.setReadOnly(False)
+        sip.delete(self._holder)
         self.deleteLater()
 
     def request(self, **parameters: Any) -> dict[str, Any]:

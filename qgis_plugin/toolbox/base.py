@@ -77,28 +77,34 @@ class Algorithm(QgsProcessingAlgorithm):
         self._request = {
             p.name().lower(): value(p, given, context, feedback) for p in self.parameterDefinitions()
         }
-        self._section = self._request.get("output") or self._request["input"] if self.LAYERS else ""
         inputs = self._request["input"]
-        for path in [self._section, *(inputs if isinstance(inputs, list) else [inputs])]:
-            for _, layer in loaded_layers(QgsProject.instance(), path):
-                if layer.isModified() or (layer.isEditable() and path == self._section):
-                    raise QgsProcessingException(
-                        f"{Path(path).name} is being edited. Press Save in the Xylem panel, or save"
-                        f" “{layer.name()}” and stop editing it, so that the result has your changes."
-                    )
+        self._section = (self._request.get("output") or inputs) if self.LAYERS else ""
         self._request["open_in_qgis"] = bool(loaded_layers(QgsProject.instance(), self._section))
+        self._being_edited = [
+            path
+            for path in (self._section, *(inputs if isinstance(inputs, list) else [inputs]))
+            for _, layer in loaded_layers(QgsProject.instance(), path)
+            if layer.isModified() or (layer.isEditable() and path == self._section)
+        ]
         return True
 
     def processAlgorithm(
         self, given: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Values:
+        if self._being_edited:
+            raise QgsProcessingException(
+                f"{Path(self._being_edited[0]).name} is being edited. Press Save in the Xylem panel, or save"
+                " its layers and stop editing them, so that the result has your changes."
+            )
         results = self._run(feedback)
         results["OUTPUT"] = results.get("OUTPUT") or self._request.get("output") or self._section
         for name in self.LAYERS:
             results[name.upper()] = layer_uri(self._section, name)
             details = QgsProcessingContext.LayerDetails(_TITLES[name], context.project(), name.upper())
             details.forceName = True
-            details.setPostProcessor(_Styler(self.provider(), self._section))
+            styler = _Styler(self.provider(), self._section)
+            details.setPostProcessor(styler)
+            sip.transferto(styler, None)  # the context deletes it; `details` is only copied
             context.addLayerToLoadOnCompletion(results[name.upper()], details)
         return results
 

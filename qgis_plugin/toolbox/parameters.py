@@ -21,7 +21,6 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
-    QgsProcessingParameters,
     QgsProcessingParameterString,
 )
 
@@ -131,7 +130,7 @@ def value(
     feedback: QgsProcessingFeedback,
 ) -> Any:
     """The parameter as the engine takes it: None if it is left empty, and a path for any layer."""
-    read, kind, arguments = QgsProcessingParameters, parameter.type(), (parameter, given, context)
+    read, kind, arguments = parameter.algorithm(), parameter.type(), (given, parameter.name(), context)
     if given.get(parameter.name()) in (None, NULL, "") and parameter.defaultValue() in (None, NULL):
         return None
     if kind == "raster":

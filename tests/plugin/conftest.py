@@ -9,8 +9,8 @@ import pytest
 
 pytest.importorskip("pytest_qgis", reason="the plugin's tests run in QGIS's Python: see scripts/in_qgis.py")
 
-from qgis.core import QgsProject
-from qgis.gui import QgsLayerTreeMapCanvasBridge
+from qgis.core import QgsLayerTreeModel, QgsProject
+from qgis.gui import QgsLayerTreeMapCanvasBridge, QgsLayerTreeView
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter
 from user import User
@@ -104,6 +104,9 @@ def window(qgis_iface):
     window.setCentralWidget(qgis_iface.mapCanvas())
     window.bridge = QgsLayerTreeMapCanvasBridge(QgsProject.instance().layerTreeRoot(), qgis_iface.mapCanvas())
     qgis_iface.addDockWidget, qgis_iface.removeDockWidget = window.addDockWidget, window.removeDockWidget
+    tree = QgsLayerTreeView()
+    tree.setModel(QgsLayerTreeModel(QgsProject.instance().layerTreeRoot(), tree))
+    qgis_iface.layerTreeView = lambda: tree
     window.resize(1700, 1200)
     window.show()
     return window

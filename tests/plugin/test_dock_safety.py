@@ -6,7 +6,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from qgis.core import QgsApplication, QgsPointXY, QgsProject
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsPointXY,
+    QgsProject,
+    QgsProviderRegistry,
+)
 from qgis.PyQt.QtCore import Qt
 from user import wait_until
 
@@ -125,6 +131,22 @@ def test_a_file_that_cannot_be_opened_leaves_the_open_section(user, grid):
     user.open(grid.with_name("notes.png"))
     assert "not an image" in user.message
     assert user.rings[0]["vessel_count"] == 81
+
+
+def test_a_layer_that_was_deleted_from_the_file_is_made_again(user, grid):
+    QgsProviderRegistry.instance().providerMetadata("ogr").createConnection(str(grid), {}).dropVectorTable(
+        "", "boundaries"
+    )
+    do_some_work(user, grid)
+
+
+def test_nothing_is_drawn_in_another_coordinate_system(user, grid):
+    user.open(grid)
+    user.canvas.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:3857"))
+    user.press("Rings", "Pith")
+    user.click(tuple(user.canvas.extent().center()))
+    assert "coordinate system was changed" in user.message
+    assert not user.features("pith")
 
 
 def test_removing_a_layer_closes_the_section_and_keeps_the_other_edits(user, grid):

@@ -100,9 +100,9 @@ def test_a_model_chains_mask_rings_export_and_report(processing, grid, tmp_path)
 
 def test_the_whole_analysis_runs_in_the_background_with_progress(processing, sample, tmp_path):
     given = {"INPUT": str(sample), "PIXEL_SIZE": 2.5, "TTA": False, "OUTPUT": str(tmp_path / "out.gpkg")}
-    ok, results, reported = run_in_background("xylem:analyze", given)
+    ok, results, stages = run_in_background("xylem:analyze", given)
     assert ok
-    assert any(0 < percent < 100 for percent in reported)
+    assert {"Segmenting", "Measuring"} <= set(stages)
     assert QgsVectorLayer(results["VESSELS"]).featureCount() >= results["VESSEL_COUNT"] > 50
     assert (tmp_path / "out.html").exists()
 
@@ -134,16 +134,21 @@ def test_unsaved_edits_are_never_left_out_of_an_export(processing, user, grid, t
 
 
 def run_in_background(name, given, cancel=False):
-    context, feedback, reported, outcome = QgsProcessingContext(), QgsProcessingFeedback(), [], []
+    """Gives whether it succeeded, its results, and the stages that it reported."""
+    stages, outcome = [], []
+
+    class Feedback(QgsProcessingFeedback):
+        def setProgressText(self, stage):
+            stages.append(stage)
+            if cancel:
+                self.cancel()
+
+    context, feedback = QgsProcessingContext(), Feedback()
     context.setProject(QgsProject.instance())
-    feedback.progressChanged.connect(reported.append)
     task = QgsProcessingAlgRunnerTask(
         QgsApplication.processingRegistry().algorithmById(name), given, context, feedback
     )
     task.executed.connect(lambda *ended: outcome.extend(ended))
     QgsApplication.taskManager().addTask(task)
-    if cancel:
-        wait_until(lambda: reported)
-        task.cancel()
     wait_until(lambda: outcome)
-    return *outcome, reported
+    return *outcome, stages

@@ -48,10 +48,15 @@ def play(iface, user, folder, pictures):
     user.press("Vessels", "Segment the image")
     shoot("2-vessels")
 
-    user.press("Rings", "Draw")
-    for line in QgsVectorLayer(f"{SAMPLES}/diffuse_porous_truth.gpkg|layername=boundaries").getFeatures():
-        user.drag(*[(p.x(), p.y()) for p in line.geometry().vertices()])
-    shoot("3-suggestions")
+    user.press("Rings")
+    if (desktop.ROOT / "xylem_core/segmentation/models/rings.onnx").exists():
+        user.press("Suggest boundaries and damage")
+        shoot("3-suggestions")
+        user.press("Accept all")
+    user.press("Draw")
+    for true in QgsVectorLayer(f"{SAMPLES}/diffuse_porous_truth.gpkg|layername=boundaries").getFeatures():
+        if all(true.geometry().distance(line.geometry()) > 0.1 for line in user.features("boundaries")):
+            user.drag(*[(p.x(), p.y()) for p in true.geometry().vertices()])
     user.press("Pith")
     user.click((0.05, -0.8))
     user.type_into(pages[2].last_year, "2024")

@@ -14,6 +14,8 @@ from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.imaging.image import open_image, resolve_pixel_size
 from xylem_core.progress import Progress
 from xylem_core.section import SectionInfo
+from xylem_core.section.layers import LAYERS, empty_layer
+from xylem_core.section.store import reading
 
 _log = logging.getLogger(__name__)
 
@@ -60,7 +62,10 @@ def relink(path: str, image: str, force: bool) -> bool:
 
 
 def _open_section(path: Path, cache: str, progress: Progress) -> dict[str, Any]:
-    info = store.read_info(path)
+    with reading(path) as file:
+        info, removed = file.info, {name: empty_layer(name) for name in LAYERS if file.layer(name) is None}
+    if removed:
+        store.update_section(path, removed)
     described = _describe(info) | {"section": path.resolve(), "segmented": bool(info.model)}
     if info.image is None or not info.image.is_file():
         return described
