@@ -70,6 +70,7 @@ class RingPanel(QgsDockWidget):
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.view.horizontalHeader().setResizeContentsPrecision(0)
+        self.view.horizontalHeader().setHighlightSections(False)
         self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.view.selectionModel().currentRowChanged.connect(self._select)
         left.column.addWidget(self.view, 1)

@@ -49,7 +49,7 @@ def loaded_layers(project: QgsProject, path: str) -> list[tuple[str, QgsVectorLa
     """The project's layers that come from this file, each with its name in the file."""
     found = []
     for layer in project.mapLayers().values():
-        if layer.providerType() == "ogr":
+        if layer.providerType() == "ogr" and layer.isValid():
             parts = file_of(layer)
             if Path(parts["path"]).resolve() == Path(path).resolve():
                 found.append((parts.get("layerName") or "", layer))
@@ -67,33 +67,35 @@ def add_to(group: QgsLayerTreeGroup, layer: QgsMapLayer, index: int = -1) -> Non
     group.insertLayer(index, layer).setExpanded(False)
 
 
-def hold_open(path: str) -> QgsVectorLayer:
-    """Keep the file in edit (WAL) mode for as long as the result lives.
-
-    Layers that were opened outside that mode fail to read, without a word, once any other is edited.
-    """
-    holder = QgsVectorLayer(layer_uri(path, "section"), "", "ogr", _without_crs_prompt())
-    holder.dataProvider().enterUpdateMode()
-    for _, layer in loaded_layers(QgsProject.instance(), path):
-        layer.reload()
-    return holder
-
-
 def add_section(group: QgsLayerTreeGroup, path: str) -> dict[str, QgsVectorLayer]:
-    """Gather the section's layers in the group. Loaded ones are kept, with their edits."""
+    """Gather the section's layers in the group. Loaded ones are kept, with their edits.
+
+    All are held open for writing until `let_go`. One that is not fails to read, without a word, as soon as
+    another is edited, since QGIS opens it in a way that cannot follow the file into WAL mode.
+    """
     project = QgsProject.instance()
-    loaded = {name: layer for name, layer in loaded_layers(project, path) if layer.isValid()}
-    layers = {}
+    for _, layer in loaded_layers(project, path):
+        layer.dataProvider().enterUpdateMode()
+    loaded, layers = dict(loaded_layers(project, path)), {}
     for name, title in TITLES.items():
-        layer = loaded[name] if name in loaded else QgsVectorLayer(layer_uri(path, name), title)
-        earlier = project.layerTreeRoot().findLayer(layer.id())
-        add_to(group, layer)
+        if name not in loaded:
+            loaded[name] = QgsVectorLayer(layer_uri(path, name), title)
+            loaded[name].dataProvider().enterUpdateMode()
+        layers[name] = loaded[name]
+        layers[name].reload()
+        earlier = project.layerTreeRoot().findLayer(layers[name].id())
+        add_to(group, layers[name])
         if earlier is not None:
             earlier.parent().removeChildNode(earlier)
-        layers[name] = layer
     if "rings" in loaded and (node := project.layerTreeRoot().findLayer(loaded["rings"].id())):
         node.setItemVisibilityChecked(False)  # the stored rings would lag behind the dock's
     return layers
+
+
+def let_go(layers: dict[str, QgsVectorLayer]) -> None:
+    for layer in layers.values():
+        layer.setReadOnly(False)
+        layer.dataProvider().leaveUpdateMode()
 
 
 def leftovers(project: QgsProject) -> list[str]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsGeometry, QgsLayerTreeGroup, QgsProject
-from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QObject
 
 from ..engine.process import Engine
@@ -21,7 +20,6 @@ class OpenSection(QObject):
     def __init__(self, path: str, group: QgsLayerTreeGroup, engine: Engine, parent: QObject) -> None:
         super().__init__(parent)
         self.path = path
-        self._holder = layers.hold_open(path)
         self.layers = layers.add_section(group, path)
         self.crs = self.layers["vessels"].crs()
         rings = layers.scratch_layer("Rings", RING_FIELDS, self.crs)
@@ -55,9 +53,7 @@ class OpenSection(QObject):
     def release(self) -> None:
         """Leave the layers to QGIS, with any unsaved edits."""
         self.live.stop()
-        for layer in self.layers.values():
-            layer.setReadOnly(False)
-        sip.delete(self._holder)
+        layers.let_go(self.layers)
         self.deleteLater()
 
     def request(self, **parameters: Any) -> dict[str, Any]:

@@ -104,7 +104,7 @@ class Algorithm(QgsProcessingAlgorithm):
             details.forceName = True
             styler = _Styler(self.provider(), self._section)
             details.setPostProcessor(styler)
-            sip.transferto(styler, None)  # the context deletes it; `details` is only copied
+            sip.transferto(styler, self.provider())  # or its Python half dies with `details`
             context.addLayerToLoadOnCompletion(results[name.upper()], details)
         return results
 

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsPointXY,
     QgsProject,
     QgsProviderRegistry,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import Qt
 from user import wait_until
@@ -147,6 +148,17 @@ def test_nothing_is_drawn_in_another_coordinate_system(user, grid):
     user.click(tuple(user.canvas.extent().center()))
     assert "coordinate system was changed" in user.message
     assert not user.features("pith")
+
+
+def test_layers_that_were_on_the_map_are_taken_over_and_stay_readable(user, grid):
+    earlier = [
+        QgsProject.instance().addMapLayer(QgsVectorLayer(f"{grid}|layername={n}"))
+        for n in ("vessels", "section")
+    ]
+    do_some_work(user, grid)
+    assert user.bench.section.layers["vessels"] is earlier[0]
+    assert user.bench.section.layers["exclusions"].labelsEnabled()
+    assert earlier[1].uniqueValues(earlier[1].fields().indexOf("width_px")) == {1000}
 
 
 def test_removing_a_layer_closes_the_section_and_keeps_the_other_edits(user, grid):

@@ -32,8 +32,8 @@ def play(iface, user, folder, pictures):
         bar.setVisible(
             bar.objectName() in ("mFileToolBar", "mMapNavToolBar", "mAttributesToolBar", "mPluginToolBar")
         )
-    window.removeToolBarBreak(iface.pluginToolBar())
-    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [225], Qt.Orientation.Horizontal)
+    window.insertToolBar(iface.attributesToolBar(), iface.pluginToolBar())
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [255], Qt.Orientation.Horizontal)
     pause(300)
 
     def shoot(name, widget=window):
@@ -87,8 +87,10 @@ def play(iface, user, folder, pictures):
         for dialog in (BatchAlgorithmDialog(algorithm.create()), processing.createAlgorithmDialog(algorithm)):
             assert algorithm.displayName() in dialog.windowTitle()
         if algorithm.name() == "segment":
-            dialog.resize(860, 520)
+            dialog.show()
+            dialog.resize(860, 440)
             shoot("7-processing", dialog)
+            dialog.close()
 
     assert QgsProject.instance().write(str(folder / "study.qgz"))
     assert iface.newProject(False)

@@ -22,12 +22,16 @@ class ExportPage(Page):
         super().__init__(bench)
         self.heading("Export")
         for name, kind in FORMATS.items():
-            self.row(self.button(f"{kind.title}…", partial(self._export, name), kind.contents))
+            self.row(self.button(f"{kind.title}…", partial(self._export, name)))
+            self.text(kind.contents)
         self.heading("Report")
-        self.text("One web page with the overlay, the series by year, flags and settings.")
         self.row(self.button("Write the report…", self._report, icon="mIconReport"))
+        self.text("One web page with the overlay, the series by year, flags and settings")
+        self.column.addStretch()
         self._written = Path()
-        self._show = self.row(self.button("Open", self._open_written, icon="mActionFileOpen"))
+        self._show = self.row(
+            self.button("Open what was written", self._open_written, icon="mActionFileOpen")
+        )
         self._show.hide()
 
     def _proposed(self, suffix: str) -> Path:

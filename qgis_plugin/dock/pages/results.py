@@ -35,7 +35,8 @@ class ResultsPage(Page):
         self.colour_by = choice(COLOURINGS)
         self.colour_by.currentIndexChanged.connect(self._recolour)
         self.row("Colour vessels by", self.colour_by)
-        self.legend = QListWidget(minimumHeight=70, maximumHeight=160)
+        self.legend = QListWidget()
+        self.legend.setFixedHeight(8 * self.fontMetrics().height())
         self.legend.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.column.addWidget(self.legend)
         self.heading("Measuring")
@@ -50,6 +51,7 @@ class ResultsPage(Page):
         self.early_position = QDoubleSpinBox(suffix=" % of the ring", maximum=99, singleStep=5, **unused)
         self.early_position.valueChanged.connect(lambda value: self._set_earlywood(position=value / 100))
         self.row("or lie in the first", self.early_position)
+        self.column.addStretch()
         bench.opened.connect(self._recolour)
         bench.measured.connect(self._measured)
 
