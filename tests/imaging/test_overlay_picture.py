@@ -30,7 +30,7 @@ def test_things_are_drawn_where_they_lie_in_the_image(section, tmp_path):
     assert picture.shape == (200, 400, 3)
     rows, columns = np.nonzero(picture[..., 0] > 130)
     assert [rows.min(), rows.max(), columns.min(), columns.max()] == pytest.approx([25, 74, 50, 99], abs=1)
-    assert set(picture[5:-5, :, 2].argmax(axis=1)) == {250}
+    assert np.nonzero(picture[..., 2] > 200)[1].mean() == pytest.approx(250, abs=0.3)
 
 
 def test_a_missing_image_is_named_and_the_drawing_still_made(section, caplog):

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -159,3 +160,23 @@ def test_an_impossible_output_is_refused_before_the_work(name, tmp_path):
     (tmp_path / "image.tif").write_text("pixels")
     with pytest.raises(SectionError, match=r"\.gpkg"):
         check_writable(tmp_path / name, overwrite=True)
+
+
+def test_without_the_record_no_vessel_is_replaced(tmp_path):
+    changed("DROP TABLE xylem_model_output")(path := tmp_path / "a.gpkg")
+    assert read_section(path).vessels.origin.tolist() == ["user"] * 3
+    assert write(path, 0) == 3
+
+
+def test_a_file_with_flipped_bytes_is_read_or_refused(tmp_path):
+    whole = np.fromfile(Path(__file__).with_name("format_1.gpkg"), np.uint8)
+    random, refused = np.random.default_rng(0), 0
+    for _ in range(60):
+        data = whole.copy()
+        data[random.choice(np.flatnonzero(whole), 3)] = random.integers(0, 256, 3)
+        data.tofile(tmp_path / "a.gpkg")
+        try:
+            assert read_section(tmp_path / "a.gpkg").vessels.is_valid.all()
+        except SectionError:
+            refused += 1
+    assert 0 < refused < 60

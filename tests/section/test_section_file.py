@@ -1,6 +1,7 @@
 """The section file, checked through GDAL, which is what QGIS reads and edits it with."""
 
 import sqlite3
+import struct
 import subprocess
 import sys
 from contextlib import closing
@@ -276,6 +277,17 @@ def test_a_layer_without_crs_is_refused(path):
     pyogrio.write_dataframe(geopandas.GeoDataFrame(geometry=[shapely.Point(5, 5)]), path, layer="pith")
     with pytest.raises(SectionError, match="probably in pixels"):
         read_section(path)
+
+
+def test_a_layer_of_arcs_is_named(path):
+    pyogrio.write_dataframe(
+        layer(shapely.LineString([(0, 0), (2, 0)])), path, layer="rays", SPATIAL_INDEX="NO"
+    )
+    circular_string = struct.pack("<BII6d", 1, 8, 3, 0, 0, 1, 1, 2, 0)
+    sql(path, ("UPDATE rays SET geom = ?", [b"GP\0\1\0\0\0\0" + circular_string]))
+    with pytest.raises(SectionError, match="rays has circular arcs"):
+        recalibrate(path, 2)
+    assert areas(path) == [1600] * 9
 
 
 EDITOR = """

@@ -75,7 +75,7 @@ class _Canvas:
         shrink = max(1, max(info.width, info.height) / max_side)
         rows, columns = (max(1, round(side / shrink)) for side in (info.height, info.width))
         self.scale = np.array([columns / info.width, -rows / info.height]) * 1000 / info.pixel_size
-        self.pen = max(1, round(max(rows, columns) / 700))
+        self.pen = max(2, round(max(rows, columns) / 700))
         try:
             with open_section_image(info) as image:
                 self.pixels = image.read(0, 0, info.height, info.width, (rows, columns))
@@ -97,12 +97,13 @@ class _Canvas:
 
     def label(self, text: str, zone: shapely.Geometry) -> None:
         """In the middle of a zone, unless the zone is too narrow for it."""
-        size = 0.25 + 0.2 * self.pen
+        size = 0.1 + 0.18 * self.pen
         (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
         if zone.is_empty or 2 * zone.area / zone.length * self.scale[0] < height:
             return
         x, y = (shapely.get_coordinates(zone.point_on_surface())[0] * self.scale).astype(int).tolist()
-        left, bottom = x - width // 2, y + height // 2
+        rows, columns, _ = self.pixels.shape
+        left, bottom = max(min(x - width // 2, columns - width), 0), min(max(y + height // 2, height), rows)
         cv2.rectangle(
             self.pixels, (left - 2, bottom + 2), (left + width + 2, bottom - height - 2), (255,) * 3, -1
         )

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import shapely
 
+from xylem_core.errors import SectionError
 from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.section.spatial_index import add_index, drop_index
 
@@ -180,7 +181,13 @@ class Table:
             rows = dict(zip(names, cells.T, strict=True))
             rows["fid"] = rows["fid"].astype(np.int64)
             if "geometry" in rows:
-                rows["geometry"] = decode(rows["geometry"])
+                try:
+                    rows["geometry"] = decode(rows["geometry"])
+                except NotImplementedError as error:
+                    raise SectionError(
+                        f"The layer {self.name} has circular arcs. In QGIS, turn them into straight segments "
+                        "with Segmentize."
+                    ) from error
             yield rows
             if len(cells) < size:
                 return

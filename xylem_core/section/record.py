@@ -9,13 +9,17 @@ import sqlite3
 import numpy as np
 import shapely
 
+from xylem_core.section.geopackage import has_table
+
 WOOD = 0  # the wood's number; vessels have their vessel_id
 
 
-def create_record(db: sqlite3.Connection) -> None:
-    db.execute(
-        "CREATE TABLE IF NOT EXISTS xylem_model_output (id INTEGER PRIMARY KEY, outline BLOB NOT NULL)"
-    )
+def ensure_record(db: sqlite3.Connection, schema: str = "main") -> None:
+    """A copy made layer by layer has none. All its vessels then count as the user's."""
+    if not has_table(db, "xylem_model_output"):
+        db.execute(
+            f"CREATE TABLE {schema}.xylem_model_output (id INTEGER PRIMARY KEY, outline BLOB NOT NULL)"
+        )
 
 
 class Record:

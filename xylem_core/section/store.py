@@ -17,7 +17,7 @@ from xylem_core.errors import SectionError
 from xylem_core.section.geopackage import Table, add_geometry_functions, create_geopackage, has_table
 from xylem_core.section.layers import LAYERS
 from xylem_core.section.model import SectionInfo
-from xylem_core.section.record import create_record
+from xylem_core.section.record import ensure_record
 from xylem_core.section.styles import add_styles
 
 FORMAT_VERSION = 1
@@ -50,7 +50,7 @@ class Store:
         if not has_table(self.db, name):
             return None
         table = Table(self.db, name)
-        if name in LAYERS and not table.on_slide and len(table):
+        if name in LAYERS and not table.on_slide and (len(table) or not table.geometry):
             raise SectionError(
                 f"The layer {name} of {self.path} is not in the section's coordinates, so it is probably in "
                 "pixels. Save it in millimetres, with the CRS of the other layers."
@@ -134,6 +134,7 @@ def _plain(value: Any) -> Any:
 def reading(path: str | Path) -> Iterator[Store]:
     """The file as it is at one moment."""
     with _connection(Path(path)) as db:
+        ensure_record(db, "temp")
         db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN")
         yield Store(db, Path(path))
@@ -162,7 +163,7 @@ def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[Store]:
         for name in LAYERS:
             store.writable(name)
         Table.create(db, "section", _INFO_FIELDS, "Where the vessels came from")
-        create_record(db)
+        ensure_record(db)
         add_styles(db)
         yield store
         store.save_info()
@@ -209,6 +210,7 @@ def _locked(path: Path) -> Iterator[Store]:
             # QGIS edits in WAL mode. Leaving that mode fails while it does, and recovers what a crash left.
             db.execute("PRAGMA journal_mode = DELETE")
         db.execute("BEGIN IMMEDIATE")
+        ensure_record(db)
         yield Store(db, path)
 
 
@@ -222,6 +224,10 @@ def _connection(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Conne
         # Not read-only even for readers: rolling back after a crash needs write access.
         with closing(sqlite3.connect(path, LOCK_SECONDS, isolation_level=None)) as db:
             add_geometry_functions(db)
+            try:
+                has_table(db, "section")
+            except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
+                raise sqlite3.DatabaseError("malformed schema") from error
             yield db
     except sqlite3.Error as error:
         raise SectionError(_explain(error, shown or path)) from error

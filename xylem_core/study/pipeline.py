@@ -163,7 +163,7 @@ def _measure(sample: Sample, plan: Plan, progress: Progress) -> dict[str, Any]:
     if applies and year is not None:
         _remember(path, last_year=year)
 
-    summary = json.loads(result.summary.to_json(double_precision=15))
+    summary = {name: None if pandas.isna(v) else float(v) for name, v in result.summary.items()}
     if years.empty:
         _log.warning("No ring boundaries yet.")
     elif summary["complete_rings"] and summary["last_year"] is None:
