@@ -1,14 +1,16 @@
 """Time and memory of measuring and exporting, and how they grow with ten times the vessels.
 
-python benchmarks/measure.py [--vessels 100000] [--factor 10] [--disc] [--files]
+python benchmarks/measure.py [--vessels 100000] [--factor 10] [--disc] [--files csv xlsx roxas rwl mask report]
 """
 
 import argparse
-import resource
+import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -51,34 +53,48 @@ def synthetic(count: int, disc: bool) -> Section:
     return Section(SectionInfo(None, "", pixels, pixels, PIXEL_SIZE), **frames)
 
 
-def timed(name: str, job: Callable[[], Any]) -> float:
+def timed(name: str, job: Callable[[], Any]) -> tuple[float, Any]:
     wall, cpu = time.perf_counter(), time.process_time()
-    job()
+    result = job()
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"  {name:<28}{wall:8.2f} s {cpu:8.2f} s CPU   peak so far {peak:.2f} GB", flush=True)
+    print(f"  {name:<28}{wall:8.2f} s {cpu:8.2f} s CPU", flush=True)
+    return wall, result
+
+
+def in_memory(count: int, disc: bool) -> float:
+    section, measure = synthetic(count, disc), xylem_core.measure
+    seconds, found = timed("measure", lambda: measure(section, pith=None if disc else "top", last_year=2020))
+    seconds += timed("profiles", lambda: found.profiles)[0]
+    timed("again after a boundary edit", lambda: measure(found, inventory=found.inventory))
+    return seconds
+
+
+def save(count: int, disc: bool, path: Path) -> None:
+    write_section(path, synthetic(count, disc))
+
+
+def command(name: str, *arguments: object) -> float:
+    """From process start, with the peak memory of that process."""
+    start = time.perf_counter()
+    words = [sys.executable, "-m", "xylem_core", "--quiet", *map(str, arguments)]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    if status:
+        sys.exit(f"{name} failed")
+    print(f"  {name:<28}{wall:8.2f} s {cpu:8.2f} s CPU {usage.ru_maxrss / 1e6:6.2f} GB", flush=True)
     return wall
 
 
-def run(count: int, disc: bool, files: bool) -> float:
-    print(f"{count:,} vessels in {RINGS} rings")
-    section = synthetic(count, disc)
-    measure = partial(xylem_core.measure, pith=None if disc else "top", last_year=2020)
-    seconds = timed("measure, with profiles", lambda: measure(section).profiles)
-    inventory = measure(section).inventory
-    timed(
-        "again after a boundary edit",
-        partial(xylem_core.measure, measure(section, inventory=inventory), inventory=inventory),
-    )
-    if files:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "section.gpkg")
-            write_section(path, section)
-            section = inventory = None
-            timed("measure a file", partial(measure, path))
-            for kind in ("csv", "roxas", "rwl", "mask", "xlsx"):
-                timed(f"export {kind}", partial(xylem_core.export, path, kind, Path(folder, kind)))
-            timed("report", partial(xylem_core.report, path, Path(folder, "report.html")))
+def on_file(count: int, disc: bool, outputs: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "section.gpkg")
+        with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
+            pool.submit(save, count, disc, path).result()
+        seconds = command("measure", "measure", path, "--last-year", 2020, "--pith", "top")
+        for kind in outputs:
+            words = ["report"] if kind == "report" else ["export", "--format", kind]
+            command(kind, *words, path, "-o", Path(folder, kind))
     return seconds
 
 
@@ -87,14 +103,12 @@ if __name__ == "__main__":
     parser.add_argument("--vessels", type=int, default=100_000)
     parser.add_argument("--factor", type=int, default=10, help="of the second run; 1 for none")
     parser.add_argument("--disc", action="store_true", help="closed rings, not a strip")
-    parser.add_argument(
-        "--files", action="store_true", help="also a section file, each export and the report"
-    )
-    arguments = parser.parse_args()
-    xylem_core.measure(
-        synthetic(100, disc=False).vessels.pipe(lambda v: Section(SectionInfo(None, "", 9, 9, 99), v))
-    )
-    small = run(arguments.vessels, arguments.disc, arguments.files)
-    if arguments.factor > 1:
-        large = run(arguments.vessels * arguments.factor, arguments.disc, arguments.files)
-        print(f"{arguments.factor} times the vessels take {large / small:.1f} times as long")
+    parser.add_argument("--files", nargs="*", metavar="OUTPUT", help="time the commands: report, or a format")
+    given, times = parser.parse_args(), []
+    for count in dict.fromkeys([given.vessels, given.vessels * given.factor]):
+        print(f"{count:,} vessels in {RINGS} rings")
+        times.append(
+            in_memory(count, given.disc) if given.files is None else on_file(count, given.disc, given.files)
+        )
+    if len(times) > 1:
+        print(f"{given.factor} times the vessels take {times[1] / times[0]:.1f} times as long to measure")

@@ -60,6 +60,11 @@ def test_a_line_that_is_no_boundary(extra, message):
         rings([*THREE, extra])
 
 
+def test_halves_of_two_boundaries_are_not_taken_for_one():
+    with pytest.raises(RingError, match="stops at x = 1.000"):
+        rings([level(0.5), level(1, 0, 1), level(1.1, 1, 2), level(2)])
+
+
 def test_direction_is_never_guessed():
     for years in ([None] * 3, [None, 2000, None]):
         with pytest.raises(DirectionError, match="which side"):

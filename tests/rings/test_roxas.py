@@ -49,7 +49,7 @@ def test_ring_formulas_match_roxas_ai():
 @pytest.fixture
 def exported(tmp_path):
     vessels = ellipses(
-        [0.5, 0.545, 1.5, 0.01, 1], [-1.25, -1.25, -1.5, -1.5, -3.5], [0.02, 0.02, 0.04, 0.03, 0.02]
+        [0.5, 0.545, 1.5, 0.01, 1.1], [-1.25, -1.25, -1.5, -1.5, -3.5], [0.02, 0.02, 0.04, 0.03, 0.02]
     )
     found = xylem_core.measure(
         section([level(1), level(2), level(3)], vessels=vessels, pixel_size=0.5), pith="top", last_year=2010

@@ -31,7 +31,8 @@ def settled(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
 
 
 def _converges(line: shapely.Geometry, other: shapely.Geometry, gap: float) -> bool:
-    return bool(gap <= CONVERGED * shapely.distance(other, samples(line, 20)).max())
+    points = shapely.get_coordinates(samples(line, 20))
+    return bool(gap <= CONVERGED * Track(other).nearest(points).distance.max())
 
 
 def _without_overshoot(stroke: Stroke, tree: shapely.STRtree, sheet: Sheet) -> Stroke:
@@ -51,7 +52,7 @@ def _without_overshoot(stroke: Stroke, tree: shapely.STRtree, sheet: Sheet) -> S
             crossings = shapely.line_locate_point(line, shapely.points(shapely.get_coordinates(line & other)))
             for cut in crossings[(crossings > 0) & (crossings < min(longest, 0.4 * line.length))]:
                 depth = shapely.distance(other, shapely.points(portion(points, 0, cut))).max()
-                cuts += [cut] if _converges(line, other, depth) else []
+                cuts += [cut] if depth > sheet.slack and _converges(line, other, depth) else []
         points = portion(points, max(cuts), np.inf)[::-1]
     return stroke.through(points)
 
@@ -151,17 +152,14 @@ def _continuation(points: np.ndarray, stroke: Stroke, others: np.ndarray, sheet:
     if any(not _runs_beside(points, other, sheet) for other in touched):
         return np.empty((0, 2))
 
-    free = others[gaps >= TOUCH / 10]
+    # Straight ahead to the first thing there, or else sideways to the nearest.
+    targets = np.array([edge, *others[gaps >= TOUCH / 10]])
     ray = shapely.LineString([points[0], points[0] + heading(points, sheet.slack) * edge.length])
-    targets = np.array([edge, *free])
-    ahead = shapely.shortest_line(tip, shapely.intersection(ray, targets[shapely.intersects(ray, targets)]))
-    ways = [
-        (way, target, True)
-        for way, target in zip(ahead, targets[shapely.intersects(ray, targets)], strict=True)
-    ]
+    ahead = targets[shapely.intersects(ray, targets)]
+    ways = [(shapely.shortest_line(tip, ray & target), target, True) for target in ahead]
     ways = sorted(ways, key=lambda way: way[0].length)[:1]
-    nearest = [edge, *free[np.argsort(gaps[gaps >= TOUCH / 10])[:1]]]
-    ways += [(shapely.shortest_line(tip, t), t, False) for t in sorted(nearest, key=tip.distance)]
+    beside = dict.fromkeys([shapely.distance(tip, targets).argmin(), 0])
+    ways += [(shapely.shortest_line(tip, targets[i]), targets[i], False) for i in beside]
     for way, target, straight in ways:
         stop = shapely.get_coordinates(way)[1]
         if sheet.gap(points[0], stop) > reach:
@@ -169,7 +167,7 @@ def _continuation(points: np.ndarray, stroke: Stroke, others: np.ndarray, sheet:
         if target is not edge:
             if _converges(line, target, tip.distance(target)):
                 return stop[None]
-        elif straight or (_converges(line, edge, way.length) and not shapely.crosses(way, free).any()):
+        elif straight or (_converges(line, edge, way.length) and not shapely.crosses(way, targets[1:]).any()):
             return _past(points[0], way, sheet)
     raise fault(
         f"{stroke.name} stops at {{place}}, short of the edge. Draw it on to the edge of the image or the "

@@ -78,15 +78,10 @@ class Locator:
         across = (
             unit(curve[len(curve) // 2] - curve[0]) if inner.drawn.is_closed else unit(curve[-1] - curve[0])
         )
-        axes = np.array([across, across[::-1] * (-1, 1)])
-        turned = shapely.get_coordinates(area) @ axes.T
-        low, high = turned.min(axis=0), turned.max(axis=0)
-        offsets = low[0] + (np.arange(SCAN_LINES) + 0.5) / SCAN_LINES * (high[0] - low[0])
-        scans = np.stack(np.broadcast_arrays(offsets[:, None], [low[1] - 1, high[1] + 1]), axis=-1) @ axes
-        chords = parts(shapely.multilinestrings(scans) & area, 1)
-        if not len(chords):
+        chords = _chords(area, across)
+        if not shapely.length(chords).any():
             return np.zeros(sectors)
-        step = min(area.area / area.length / 2, (high - low).max() / 50)
+        step = min(area.area / area.length / 2, shapely.minimum_bounding_radius(area) / 25)
         step = max(step, shapely.length(chords).sum() / 5000)
         points, chord = shapely.get_coordinates(shapely.segmentize(chords, step), return_index=True)
         share = self._share(*(self._track(front).nearest(points).distance for front in (inner, outer)))[
@@ -100,3 +95,21 @@ class Locator:
     @staticmethod
     def _share(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
         return inner / np.maximum(inner + outer, 1e-300)
+
+
+def _chords(area: shapely.Geometry, across: np.ndarray) -> np.ndarray:
+    """The parts inside an area of evenly spaced lines, square to `across`."""
+    axes = np.array([across, across[::-1] * (-1, 1)])
+    points, ring = shapely.get_coordinates(shapely.get_rings(parts(area, 2)), return_index=True)
+    x, y = axes @ points.T
+    left, spacing = x.min(), np.ptp(x) / SCAN_LINES
+    x = (x - left) / spacing - 0.5  # the lines are at whole numbers
+    passed = np.ceil(x).astype(int)
+    counts = np.abs(np.diff(passed)) * (ring[1:] == ring[:-1])
+    side = np.repeat(np.arange(len(counts)), counts)
+    line = (
+        np.minimum(passed[side], passed[side + 1]) + np.arange(len(side)) - (counts.cumsum() - counts)[side]
+    )
+    height = y[side] + (line - x[side]) / (x[side + 1] - x[side]) * (y[side + 1] - y[side])
+    crossings = np.column_stack([left + (line + 0.5) * spacing, height])[np.lexsort((height, line))]
+    return shapely.linestrings((crossings @ axes).reshape(-1, 2, 2))

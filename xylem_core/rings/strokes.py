@@ -241,7 +241,7 @@ def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.nd
         j = -negated
         if i < start:
             continue
-        knot = shapely.get_coordinates(segments[i] & segments[j])[:1]
+        knot = shapely.get_coordinates(shapely.shortest_line(segments[i], segments[j]))[:1]
         if np.ptp(points[i + 1 : j + 1], axis=0).max() <= size:
             kept.append(points[start : i + 1])
             start = j + 1
