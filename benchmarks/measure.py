@@ -1,6 +1,6 @@
 """Time and memory of measuring and exporting, and how they grow with ten times the vessels.
 
-python benchmarks/measure.py [--vessels 100000] [--factor 10] [--disc] [--files csv xlsx roxas rwl mask report]
+python benchmarks/measure.py [--vessels 100000] [--factor 10] [--disc] [--files csv rwl report ...]
 """
 
 import argparse
@@ -22,7 +22,7 @@ import xylem_core
 from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.section import Section, SectionInfo, write_section
 
-RINGS, VERTICES, PITCH = 100, 24, 0.063  # the pitch in mm gives 250 vessels per mm²
+RINGS, VERTICES, PITCH = 100, 32, 0.063  # the pitch in mm gives 250 vessels per mm²
 PIXEL_SIZE = 2.0  # µm, so a million vessels take a gigapixel
 
 
@@ -50,6 +50,7 @@ def synthetic(count: int, disc: bool) -> Section:
     }
     pixels = round(side * 1000 / PIXEL_SIZE)
     frames = {name: geopandas.GeoDataFrame(geometry=shapes, crs=SLIDE_CRS) for name, shapes in layers.items()}
+    frames["vessels"]["origin"] = "model"
     return Section(SectionInfo(None, "", pixels, pixels, PIXEL_SIZE), **frames)
 
 

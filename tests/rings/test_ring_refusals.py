@@ -61,7 +61,7 @@ def test_a_line_that_is_no_boundary(extra, message):
 
 
 def test_halves_of_two_boundaries_are_not_taken_for_one():
-    with pytest.raises(RingError, match="stops at x = 1.000"):
+    with pytest.raises(RingError, match=r"stops at x = 1\.000"):
         rings([level(0.5), level(1, 0, 1), level(1.1, 1, 2), level(2)])
 
 

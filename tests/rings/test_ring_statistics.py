@@ -8,6 +8,7 @@ from figures import arc, close, ellipses, level, section
 from xylem_core import measure
 from xylem_core.columns import TABLES
 from xylem_core.errors import InputError
+from xylem_core.vessels import grouping, store
 
 LINES = [level(1), level(2), level(3)]
 ETA = 1.002e-9
@@ -202,6 +203,19 @@ def test_faulty_outlines_are_repaired_or_named(caplog):
     assert found.rings.vessel_count[1] == 3
     assert "no area are left out: 2, 3" in caplog.text
     assert "count twice: 4 and 5" in caplog.text
+
+
+def test_packed_outlines_in_many_chunks_give_the_same_result(monkeypatch):
+    x, y = np.random.default_rng(0).uniform(0, 2, (2, 400))
+    vessels = [None, *ellipses(x, -y, 0.03, 0.02, 900 * x)]
+    plain = measured(vessels)
+    gaps = shapely.distance(np.array(vessels)[:, None], vessels)
+    assert len(plain.inventory.pairs.gap) == np.triu(gaps <= 0.01, 1).sum()
+    for module, name in ((store, "UNPACKED"), (store, "CHUNK"), (grouping, "CHUNK")):
+        monkeypatch.setattr(module, name, 37)
+    packed = measured(vessels)
+    assert packed.rings.equals(plain.rings)
+    assert packed.vessels.drop(columns="neighbour_id").equals(plain.vessels.drop(columns="neighbour_id"))
 
 
 def test_an_inventory_gives_the_same_result():

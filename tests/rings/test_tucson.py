@@ -12,7 +12,11 @@ from xylem_core.errors import InputError
 from xylem_core.formats.tucson import read_rwl, write_rwl
 from xylem_core.rings.crossdating import verdict
 
-CLEAN = "OAK01   1998   120    95\nOAK01   2000     0   210   999\nOAK02   1999  1500\nOAK02   2000   999  2500 -9999\n"
+CLEAN = """OAK01   1998   120    95
+OAK01   2000     0   210   999
+OAK02   1999  1500
+OAK02   2000   999  2500 -9999
+"""
 EXPECTED = pd.DataFrame({"OAK01": [1.2, 0.95, 0, 2.1], "OAK02": [np.nan, 1.5, 0.999, 2.5]}, range(1998, 2002))
 
 
@@ -55,7 +59,8 @@ def test_files_as_people_save_them(text, tmp_path):
 
 def test_years_before_one_long_ids_gaps_and_999_at_the_end_of_a_line(tmp_path):
     found = read(
-        "ABCDEFG-1002   100   200\nABCDEFG-1000   300   999\nLONGNAME  -2   100   999\nLONGNAME   0  -999100000 -9999\n",
+        "ABCDEFG-1002   100   200\nABCDEFG-1000   300   999\n"
+        "LONGNAME  -2   100   999\nLONGNAME   0  -999100000 -9999\n",
         tmp_path,
     )
     assert found["ABCDEFG"].dropna().to_dict() == {-1002: 1, -1001: 2, -1000: 3}

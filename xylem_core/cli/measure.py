@@ -125,7 +125,7 @@ def analyze(
     _log.info("Wrote %s and %s.", output, report)
     if overlay:
         check_output(overlay, [measurement])
-        write_overlay(measurement.section, overlay)
+        write_overlay(output, overlay)
 
 
 def _show(measurement: Measurement, reference: Path | None) -> None:

@@ -37,8 +37,9 @@ def read_drawing(source: Drawing, layer: str, frame: shapely.Polygon) -> geopand
         table = geopandas.GeoDataFrame(geometry=shapes, crs=getattr(source, "crs", SLIDE_CRS))
     if len(table) and (table.crs is None or table.crs.axis_info[0].unit_conversion_factor != 0.001):
         raise InputError(
-            f"{name} has {'no' if table.crs is None else 'another'} coordinate system, so it may be in pixels. "
-            "Draw on the section in QGIS, or use mm (x = column × size, y = −row × size) and the section's CRS."
+            f"{name} has {'no' if table.crs is None else 'another'} coordinate system, so it may be in "
+            "pixels. Draw on the section in QGIS, or use the section's CRS and mm (x = column × size, "
+            "y = −row × size)."
         )
 
     fields = pd.DataFrame(table).rename(columns=lambda column: str(column).strip().lower())

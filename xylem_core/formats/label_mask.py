@@ -17,13 +17,14 @@ from xylem_core.errors import InputError
 from xylem_core.formats.atomic import atomic_path
 from xylem_core.imaging.coordinates import to_pixels, to_section
 from xylem_core.section import SectionInfo
+from xylem_core.vessels.store import OutlineStore
 
 __all__ = ["write_label_mask"]
 
 TILE = 2048
 
 
-def write_label_mask(outlines: np.ndarray, ids: np.ndarray, info: SectionInfo, path: Path) -> None:
+def write_label_mask(outlines: OutlineStore, ids: np.ndarray, info: SectionInfo, path: Path) -> None:
     """TIFF or PNG. A pixel holds the id of the vessel that its centre is in, or 0."""
     dtype, png = "uint16" if ids.max(initial=0) < 2**16 else "uint32", path.suffix.lower() == ".png"
     if png and dtype != "uint16":
@@ -35,7 +36,6 @@ def write_label_mask(outlines: np.ndarray, ids: np.ndarray, info: SectionInfo, p
         "compress": "deflate",
         "bigtiff": "if_safer",
     }
-    tree = shapely.STRtree(outlines)
     with (
         atomic_path(path) as temporary,
         rasterio.Env(GDAL_CACHEMAX=2**27, GDAL_PAM_ENABLED=False),
@@ -46,7 +46,7 @@ def write_label_mask(outlines: np.ndarray, ids: np.ndarray, info: SectionInfo, p
             for top, left in product(range(0, info.height, TILE), range(0, info.width, TILE)):
                 height, width = min(TILE, info.height - top), min(TILE, info.width - left)
                 tile = to_section(shapely.box(left, top, left + width, top + height), info.pixel_size)
-                if len(found := np.sort(tree.query(tile))):
+                if len(found := outlines.within(*tile.bounds)):
                     shapes = zip(
                         to_pixels(outlines[found], info.pixel_size), ids[found].tolist(), strict=True
                     )

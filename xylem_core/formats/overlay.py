@@ -25,11 +25,18 @@ _SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 _LEAST_OUTLINED = 6  # px; an outline would hide a narrower vessel, which is only tinted
 
 
-def overlay(section: Section | str | Path, max_side: int = 2400) -> np.ndarray:
-    """An RGB array of at most `max_side` pixels a side. Memory depends on that, not on the image's size."""
+def overlay(
+    section: Section | str | Path,
+    max_side: int = 2400,
+    vessels: Iterable[tuple[np.ndarray, np.ndarray]] | None = None,
+) -> np.ndarray:
+    """An RGB array of at most `max_side` pixels a side. Memory depends on that, not on the image's size.
+
+    `vessels` stands in for a `Section`'s own: chunks of polygons, and which of them are excluded.
+    """
     if isinstance(section, Section):
         excluded = section.vessels.reindex(columns=["excluded"]).excluded.to_numpy(bool, na_value=False)
-        vessels: Iterable[tuple[np.ndarray, np.ndarray]] = [(section.vessels.geometry.to_numpy(), excluded)]
+        vessels = vessels or [(section.vessels.geometry.to_numpy(), excluded)]
     else:
         vessels, section = iter_outlines(section), read_section(section, vessels=False)
     canvas = _Canvas(section.info, max_side)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +14,9 @@ from xylem_core.columns import RING_COLUMNS, TABLES
 from xylem_core.errors import InputError, XylemError
 from xylem_core.formats.tables import Table, write_csv, write_xlsx
 from xylem_core.formats.tucson import write_rwl
-from xylem_core.jobs.measure import Measurement, Source, as_section, measured
+from xylem_core.jobs.measure import Measurement, Source, as_section, measured, outline_chunks
 from xylem_core.progress import Progress, silent
-from xylem_core.section import read_info
+from xylem_core.vessels.store import OutlineStore
 
 __all__ = ["FORMATS", "check_output", "export", "name_of"]
 
@@ -52,11 +51,15 @@ def export(
     check_output(output, sources)
     named = dict(zip(_unique_names(sources), sources, strict=True))
 
-    @lru_cache(maxsize=1)  # memory holds one section's vessels at a time
+    latest: dict[str, Measurement] = {}  # memory holds one section's vessels at a time
+
     def get(name: str) -> Measurement:
+        if name in latest:
+            return latest[name]
+        latest.clear()
         (progress or silent)("Exporting", list(named).index(name) / len(named))
         try:
-            return measured(named[name])
+            return latest.setdefault(name, measured(named[name]))
         except XylemError as error:
             error.args = (f"{name}: {error}",) if len(named) > 1 else error.args
             raise
@@ -88,7 +91,7 @@ def check_output(output: Path, sources: Iterable[Source]) -> None:
     if output.suffix.lower() == ".gpkg":
         raise InputError(f"{output} is the name of a section file. Give another name for the output.")
     for source in sources if output.is_file() else ():
-        image = (read_info(source) if isinstance(source, str | Path) else as_section(source).info).image
+        image = as_section(source).info.image
         if image and image.is_file() and output.samefile(image):
             raise InputError(f"{output} is the section's image. Give another name for the output.")
 
@@ -129,12 +132,12 @@ def _tables(names: Iterable[str], get: Callable[[str], Measurement]) -> dict[str
         }
         for key, table in tables.items():
             small[key].append(_labelled(table, name))
-        fields |= dict.fromkeys(measurement.vessels.columns.drop(measurement.vessels.geometry.name))
+        fields |= dict.fromkeys(measurement.vessel_table.columns)
         del measurement
 
     def vessels() -> Iterator[pd.DataFrame]:
         for name in names:
-            yield _labelled(pd.DataFrame(get(name).vessels).reindex(columns=list(fields)), name)
+            yield _labelled(get(name).vessel_table.reindex(columns=list(fields)), name)
 
     legend = [
         (key, c.name, c.unit, c.label, c.meaning) for key, table in TABLES.items() for c in table.values()
@@ -191,6 +194,7 @@ def _mask(source: Source, name: str, output: Path, count: int) -> Path:
         output /= f"{name}_labels.tif"
     elif count > 1:
         raise InputError("Each section has its own mask. Give a folder, not a file name.")
-    section = as_section(source)
-    write_label_mask(section.vessels.geometry.to_numpy(), vessel_ids(section.vessels), section.info, output)
+    fields: list[pd.DataFrame] = []
+    outlines = OutlineStore(outline_chunks(source, fields))
+    write_label_mask(outlines, vessel_ids(pd.concat(fields)), as_section(source).info, output)
     return output

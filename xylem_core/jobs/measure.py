@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import geopandas
+import numpy as np
 import pandas as pd
 import shapely
 
@@ -21,7 +23,7 @@ from xylem_core.rings.options import MeasureOptions
 from xylem_core.rings.rims import rim_lines
 from xylem_core.rings.strokes import fault, whole_number
 from xylem_core.rings.zones import Layout, lay_out
-from xylem_core.section import Section, check_writable, read_section, update_section
+from xylem_core.section import Section, check_writable, iter_vessels, read_section, update_section
 from xylem_core.vessels.inventory import Inventory
 
 __all__ = [
@@ -33,6 +35,7 @@ __all__ = [
     "changed_layers",
     "measure",
     "measured",
+    "outline_chunks",
     "prepare",
 ]
 
@@ -90,15 +93,14 @@ def measure(
         pith_edge=pith_edge,
     )
     section, layout = _dated(_with_settings(section, measure=asdict(options)), last_year)
-    progress("Measuring", 0.2)
-    outlines = section.vessels.geometry.to_numpy()
-    if not inventory or (inventory.group_distance, len(inventory.tree.geometries)) != (
-        options.group_distance,
-        len(outlines),
-    ):
-        inventory = Inventory.of(outlines, options.group_distance)
+    fields: list[pd.DataFrame] = []
+    chunks = outline_chunks(source, fields, progress)
+    if inventory is None or inventory.group_distance != options.group_distance:
+        inventory = Inventory.of(chunks, options.group_distance)
+    elif sum(map(len, chunks)) != len(inventory.outlines):
+        raise InputError("The inventory is of other vessels. Measure without it.")
     progress("Measuring", 0.6)
-    measurement = Measurement(section, layout, inventory, options)
+    measurement = Measurement(section, pd.concat(fields), inventory, layout, options)
     if path:
         progress("Saving", 0)
         _save(path, before, measurement)
@@ -110,11 +112,27 @@ def measured(source: Source, progress: Progress | None = None) -> Measurement:
     return source if isinstance(source, Measurement) else measure(source, save=False, progress=progress)
 
 
+def outline_chunks(
+    source: Source, fields: list[pd.DataFrame], progress: Progress = silent
+) -> Iterator[np.ndarray]:
+    """The vessels' polygons. Their fields that are not computed are appended to `fields` on the way."""
+    computed = [name for name in VESSEL_COLUMNS if name not in ("vessel_id", "origin", "confidence")]
+    if isinstance(source, Measurement):
+        source = source.section
+    for chunk in iter_vessels(source) if isinstance(source, str | Path) else [as_section(source).vessels]:
+        progress("Measuring", 0.2)
+        fields.append(
+            pd.DataFrame(chunk.drop(columns=[*computed, chunk.geometry.name], errors="ignore")).copy()
+        )
+        yield chunk.geometry.to_numpy()
+
+
 def as_section(source: Source) -> Section:
+    """The vessels of a file or a measurement are left out: `outline_chunks` gives those."""
     if isinstance(source, str | Path):
-        return read_section(source)
+        return read_section(source, vessels=False)
     if isinstance(source, Section | Measurement):
-        return source if isinstance(source, Section) else source.section
+        return source if isinstance(source, Section) else source.drawn
     if "section" not in getattr(source, "attrs", {}):
         raise InputError(
             "The size and scale of the image are not known. Give a section file, a Section, or the vessels "
@@ -200,9 +218,9 @@ def changed_layers(before: Section, after: Section) -> dict[str, geopandas.GeoDa
 
 
 def _save(path: str | Path, before: Section, measurement: Measurement) -> None:
-    section = measurement.section
+    section = measurement.drawn
     layers = {
-        "vessels": pd.DataFrame(measurement.vessels[list(VESSEL_COLUMNS)]),
+        "vessels": measurement.vessel_table[list(VESSEL_COLUMNS)],
         "rings": measurement.rings,
         "profiles": measurement.profiles,
         "summary": measurement.summary.to_frame().T.infer_objects(),

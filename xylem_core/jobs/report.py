@@ -42,7 +42,7 @@ def report(
 
 
 def crossdate(section: Source, reference: str | Path, lags: int = 10) -> pd.DataFrame:
-    """Correlation and Gleichläufigkeit of the ring widths with a `.rwl`, when each lag is added to the years."""
+    """Correlation and Gleichläufigkeit of the widths with a `.rwl`, for each lag added to the years."""
     series, rings = read_rwl(reference), measured(section).rings
     widths = rings[rings["complete"] & rings["year"].notna()].set_index("year")["width_um"]
     if widths.empty:

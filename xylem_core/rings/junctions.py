@@ -143,7 +143,7 @@ def _attached(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
 def _continuation(points: np.ndarray, stroke: Stroke, others: np.ndarray, sheet: Sheet) -> np.ndarray:
     """No point, or the one to put before the polyline's first."""
     tip, edge = shapely.Point(points[0]), sheet.domain.exterior
-    if tip.dwithin(edge, 1000 * TOUCH):
+    if tip.dwithin(edge, sheet.slack / 10):
         return _past(points[0], shapely.shortest_line(tip, edge), sheet)
     line, reach = shapely.linestrings(points), sheet.reach(sheet.length(stroke))
     gaps = shapely.distance(tip, others)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import geopandas
@@ -27,6 +27,7 @@ from xylem_core.rings.weights import Stratum, cut_vessels, vessel_weights
 from xylem_core.rings.widths import ring_width
 from xylem_core.rings.zones import Layout, Zone
 from xylem_core.section import Section
+from xylem_core.section.layers import empty_layer
 from xylem_core.vessels.grouping import group_columns
 from xylem_core.vessels.hydraulics import chord
 from xylem_core.vessels.inventory import Inventory
@@ -39,25 +40,44 @@ _log = logging.getLogger(__name__)
 class Measurement:
     """`vessels` and `rings` are GeoDataFrames, `profiles` is a DataFrame and `summary` a Series.
 
-    `section` is the measured section, with its new layers. `xylem_core.columns` declares all columns.
+    `section` is the measured section with its new layers. For very large sections, `vessel_table` is
+    `vessels` without the outlines and `drawn` is `section` without the vessels.
     """
 
     def __init__(
-        self, section: Section, layout: Layout, inventory: Inventory, options: MeasureOptions
+        self,
+        section: Section,
+        fields: pd.DataFrame,
+        inventory: Inventory,
+        layout: Layout,
+        options: MeasureOptions,
     ) -> None:
+        """`fields` are the vessels' fields that are not computed."""
         self.layout, self.inventory, self.options = layout, inventory, options
+        self.boundaries, self.exclusions = section.boundaries, section.exclusions
         self._locator = Locator(layout)
-        self._smoothed = cache(lambda front: Track(front.in_wood, smooth=True))
+        self._smoothed = lru_cache(2)(lambda front: Track(front.in_wood, smooth=True))
         self._nets = [self._net(zone.gross) for zone in layout.zones]
-        self._columns, self._members = self._vessel_columns(section.vessels)
-        self.vessels = _with_columns(section.vessels, self._columns)
+        self._columns, self._members = self._vessel_columns(fields)
+        self.vessel_table = _with_columns(fields, self._columns)
         rows = [self._ring(number, zone) for number, zone in enumerate(layout.zones)]
         self.rings = geopandas.GeoDataFrame(
             _table(rows, RING_COLUMNS), geometry=[zone.gross for zone in layout.zones], crs=SLIDE_CRS
         )
-        self.section = replace(section, vessels=self.vessels, rings=self.rings)
-        self.boundaries, self.exclusions = section.boundaries, section.exclusions
-        self._smoothed.cache_clear()
+        self.drawn = replace(section, vessels=empty_layer("vessels"), rings=self.rings)
+
+    @cached_property
+    def vessels(self) -> geopandas.GeoDataFrame:
+        return geopandas.GeoDataFrame(self.vessel_table, geometry=self.inventory.outlines[:], crs=SLIDE_CRS)
+
+    @cached_property
+    def section(self) -> Section:
+        return replace(self.drawn, vessels=self.vessels)
+
+    def outlines(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The vessels' polygons, and which of them are excluded, chunk by chunk."""
+        store = self.inventory.outlines
+        return ((store[chunk], self._columns["excluded"][chunk]) for chunk in store.chunks())
 
     def __repr__(self) -> str:
         return f"<Measurement: {self.summary['vessel_count']:,} vessels. {self.statement}>"
@@ -120,8 +140,8 @@ class Measurement:
         centres = np.column_stack([columns["x_mm"], columns["y_mm"]])
         excluded = shapely.intersects_xy(ground.excluded, *centres.T)
         excluded |= ~shapely.intersects_xy(ground.gross, *centres.T)
-        on_edge = cut_vessels(self.inventory, ground.frame, ground.pixel)
-        cut = on_edge | cut_vessels(self.inventory, ground.net, ground.pixel)
+        on_edge = cut_vessels(self.inventory.outlines, ground.frame, ground.pixel)
+        cut = on_edge | cut_vessels(self.inventory.outlines, ground.net, ground.pixel)
         columns |= {"vessel_id": vessel_ids(vessels), "excluded": excluded, "on_edge": on_edge, "cut": cut}
         columns |= group_columns(self.inventory.pairs, ~excluded, columns["vessel_id"])
         self._warn(columns)
@@ -195,8 +215,8 @@ class Measurement:
         ground = self.layout.ground
         if greatest < max(2 * ground.pixel, 0.005):
             raise fault(
-                f"{zone.inner.name} and {zone.outer.name} lie on each other near {{place}}. Delete one of them. "
-                "For a ring that is absent, set the field `missing` of the other to 1.",
+                f"{zone.inner.name} and {zone.outer.name} lie on each other near {{place}}. Delete one of "
+                "them. For a ring that is absent, set the field `missing` of the other to 1.",
                 zone.gross,
             )
         if least < ground.slack:
@@ -225,15 +245,10 @@ def _table(rows: list[dict[str, Any]], columns: dict[str, Column]) -> pd.DataFra
     return pd.DataFrame(rows, columns=list(columns)).astype(dtypes(columns))
 
 
-def _with_columns(
-    vessels: geopandas.GeoDataFrame, columns: Mapping[str, np.ndarray]
-) -> geopandas.GeoDataFrame:
+def _with_columns(fields: pd.DataFrame, columns: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """The declared columns in their order, then the user's own."""
     table = {}
     for name, column in VESSEL_COLUMNS.items():
-        values = columns[name] if name in columns else vessels.get(name)
-        table[name] = pd.Series(values, vessels.index, column.dtype, copy=False)
-    table |= {name: vessels[name] for name in vessels if name not in table}
-    return geopandas.GeoDataFrame(
-        pd.DataFrame(table, copy=False), geometry=vessels.geometry.name, crs=SLIDE_CRS
-    )
+        values = columns[name] if name in columns else fields.get(name)
+        table[name] = pd.Series(values, fields.index, column.dtype, copy=False)
+    return pd.DataFrame(table | {name: fields[name] for name in fields if name not in table}, copy=False)

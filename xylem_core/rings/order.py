@@ -52,8 +52,8 @@ def _ancestors(older: dict[int, set[int]], strokes: list[Stroke]) -> dict[int, s
         cycle = [strokes[i] for i in sorted(set(error.args[1]))]
         meetings = [one.geometry & other.geometry for one, other in product(cycle, cycle) if one is not other]
         raise fault(
-            f"{' and '.join(stroke.name for stroke in cycle)} cannot be put in order near {{place}}: the same "
-            "wood lies on both sides. Draw each boundary from edge to edge, or end it on one neighbour.",
+            f"{' and '.join(stroke.name for stroke in cycle)} cannot be put in order near {{place}}: the "
+            "same wood lies on both sides. Draw each boundary from edge to edge, or end it on one neighbour.",
             next(filter(None, meetings), cycle[0].geometry),
         ) from None
     return before
@@ -84,8 +84,8 @@ def _solve(steps: list[tuple[int, int, int]], strokes: list[Stroke]) -> np.ndarr
                 )
     for lost in sorted(set(range(len(strokes))) - set(rank)):
         raise fault(
-            f"{strokes[lost].name}, near {{place}}, lies apart from the other boundaries, so the rings between "
-            "cannot be counted. Extend the wood outline to it, or delete it.",
+            f"{strokes[lost].name}, near {{place}}, lies apart from the other boundaries, so the rings "
+            "between cannot be counted. Extend the wood outline to it, or delete it.",
             strokes[lost].geometry,
         )
     found = np.array([rank[stroke] for stroke in range(len(strokes))])

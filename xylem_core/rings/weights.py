@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import numpy as np
 import shapely
+from scipy.spatial import cKDTree
 
 from xylem_core.rings.lines import chained, parts, unit
 from xylem_core.rings.positions import Locator
 from xylem_core.rings.zones import Zone
 from xylem_core.vessels.hydraulics import semi_axes
-from xylem_core.vessels.inventory import Inventory
+from xylem_core.vessels.store import OutlineStore
 
 __all__ = ["cut_vessels", "vessel_weights"]
 
@@ -26,20 +27,24 @@ MOST_ADDED = 3  # for each cut vessel; a half is expected
 Stratum = tuple[Zone | None, shapely.Geometry, np.ndarray]  # with its net area and the vessels it counts
 
 
-def _edge_steps(area: shapely.Geometry, step: float) -> np.ndarray:
+def _edge_steps(area: shapely.Geometry) -> np.ndarray:
     """An area's outline as short segments (n, 2 ends, xy) with the area on their left."""
-    rings = shapely.get_rings(parts(shapely.segmentize(shapely.orient_polygons(area), step), 2))
+    rings = shapely.get_rings(parts(shapely.segmentize(shapely.orient_polygons(area), STEP), 2))
     points, ring = shapely.get_coordinates(rings, return_index=True)
     return np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
 
 
-def cut_vessels(inventory: Inventory, area: shapely.Geometry, pixel: float) -> np.ndarray:
+def cut_vessels(outlines: OutlineStore, area: shapely.Geometry, pixel: float) -> np.ndarray:
     """Which vessels reach the outline of an area."""
-    cut, edge = (
-        np.zeros(len(inventory.tree.geometries), bool),
-        shapely.linestrings(_edge_steps(area, 10 * STEP)),
-    )
-    cut[inventory.tree.query(edge, "dwithin", TOUCHING * pixel)[1]] = True
+    edge, cut = area.boundary, np.zeros(len(outlines), bool)
+    shapely.prepare(edge)
+    tree = cKDTree(_edge_steps(area).mean(axis=1))
+    for chunk in outlines.chunks():
+        low, high = np.hsplit(np.nan_to_num(outlines.bounds[chunk]), 2)
+        reach = np.hypot(*(high - low).T) / 2 + STEP + pixel
+        near = tree.query((low + high) / 2, distance_upper_bound=reach.max())[0] <= reach
+        chosen = chunk.start + np.flatnonzero(near)
+        cut[chosen] = shapely.dwithin(edge, outlines[chosen], TOUCHING * pixel)
     return cut
 
 
@@ -50,7 +55,7 @@ def vessel_weights(columns: dict[str, np.ndarray], locator: Locator, strata: lis
     if not cut_count:
         return whole.astype(float)
     # Vessels keep to their ring, so only the stretches of the edge that are in it can cut them.
-    steps = _edge_steps(locator.layout.ground.net, STEP)
+    steps = _edge_steps(locator.layout.ground.net)
     probes = steps.mean(axis=1) + 1e-5 * unit(steps[:, 1] - steps[:, 0])[:, ::-1] * (-1, 1)
     zone_of, extra = locator.zones(probes), np.zeros(len(whole))
     for number, (zone, area, members) in enumerate(strata):

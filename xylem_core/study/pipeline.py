@@ -174,7 +174,7 @@ def _measure(sample: Sample, plan: Plan, progress: Progress) -> dict[str, Any]:
         )
     if info.pixel_size != asked["size_used"]:
         _log.warning("The pixel size was changed in the section, to %g µm.", info.pixel_size)
-    if result.section.info.settings.get("accepted_unseen", {}).get("boundaries"):
+    if result.drawn.info.settings.get("accepted_unseen", {}).get("boundaries"):
         _log.warning("Suggested boundaries were accepted unseen.")
     return {"pixel_size_um": info.pixel_size, **summary}
 

@@ -7,9 +7,9 @@ import shapely
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-__all__ = ["Neighbours", "components", "group_columns", "neighbours"]
+from xylem_core.vessels.store import CHUNK, OutlineStore
 
-_CHUNK = 20_000
+__all__ = ["Neighbours", "components", "group_columns", "neighbours"]
 
 
 class Neighbours(NamedTuple):
@@ -18,17 +18,20 @@ class Neighbours(NamedTuple):
     gap: np.ndarray  # mm
 
 
-def neighbours(tree: shapely.STRtree, distance: float) -> Neighbours:
-    """Each pair of the tree's polygons whose outlines come within `distance` mm, once."""
-    polygons, found = tree.geometries, []
+def neighbours(outlines: OutlineStore, distance: float) -> Neighbours:
+    """Each pair of polygons whose outlines come within `distance` mm, once."""
     distance += 1e-12  # a gap of exactly the threshold counts, however it is rounded
-    for start in range(0, len(polygons) + 1, _CHUNK):
-        bounds = shapely.bounds(polygons[start : start + _CHUNK]) + distance * np.array([-1, -1, 1, 1])
-        first, second = tree.query(shapely.box(*bounds.T))
-        once = first + start < second
-        first, second = first[once] + start, second[once]
+    reach = outlines.bounds + distance * np.array([-1, -1, 1, 1])
+    found = [[np.empty(0, int), np.empty(0, int), np.empty(0)]]
+    order = np.argsort(reach[:, 1])[: np.count_nonzero(~np.isnan(reach[:, 1]))]
+    for start in range(0, len(order), CHUNK):  # band by band, so that few are unpacked at a time
+        band = order[start : start + CHUNK]
+        near = outlines.within(*reach[band, :2].min(axis=0), *reach[band, 2:].max(axis=0))
+        polygons, own = outlines[near], np.searchsorted(near, band)
+        first, second = shapely.STRtree(polygons).query(shapely.box(*reach[band].T))
+        first, second = own[first][own[first] < second], second[own[first] < second]
         gap = shapely.distance(polygons[first], polygons[second])
-        found.append([values[gap <= distance] for values in (first, second, gap)])
+        found.append([values[gap <= distance] for values in (near[first], near[second], gap)])
     return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
 
 

@@ -24,7 +24,7 @@ _SEASONS = ["ew_vessel_count", "ew_mean_area_um2"]
 
 def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -> str:
     """HTML that needs no other file and runs no script."""
-    rings, info, vessels = measurement.rings, measurement.section.info, measurement.vessels
+    rings, info, vessels = measurement.rings, measurement.drawn.info, measurement.vessel_table
     time = "year" if rings["year"].notna().any() else "ring"
     complete = rings[rings["complete"]]
     whole = vessels.loc[vessels["weight"] > 0, ["diameter_um", "kh", "weight", time]]
@@ -34,7 +34,11 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
         "profiles": len(measurement.profiles) and charts.profile_chart(measurement.profiles, time),
         "lags": comparison is not None and charts.lag_chart(comparison),
     }
-    picture = cv2.imencode(".jpg", overlay(measurement.section)[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
+    picture = cv2.imencode(
+        ".jpg",
+        overlay(measurement.drawn, vessels=measurement.outlines())[..., ::-1],
+        [cv2.IMWRITE_JPEG_QUALITY, 88],
+    )[1]
     shown = [time, "width_um", *_SHARED, "grouping_index", *rings[_SEASONS].dropna(axis=1, how="all")]
     raised = {flag: rings[time][[flag in flags.split() for flags in rings["flags"]]] for flag in FLAGS}
     reasons = measurement.exclusions.reindex(columns=["reason"])["reason"].fillna("unspecified").to_numpy()

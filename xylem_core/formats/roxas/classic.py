@@ -188,5 +188,5 @@ def _check_widths(section: Section, path: Path, stated: pd.Series) -> None:
             if not abs(width - expected) <= TOLERANCE * expected + 2 * section.info.pixel_size:
                 _refuse(
                     path,
-                    f"the ring of {layout.year(zone)} is {width:.0f} µm wide, and {expected:.0f} in the table",
+                    f"ring {layout.year(zone)} is {width:.0f} µm wide, and {expected:.0f} in the table",
                 )

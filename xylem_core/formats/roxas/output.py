@@ -82,7 +82,7 @@ def _renamed(values: Any, columns: dict[str, Column]) -> dict[str, Any]:
 
 def _rings(measurement: Measurement, years: np.ndarray) -> pd.DataFrame:
     names = [*USED, "radial_diameter_um", "tangential_diameter_um", "ring"]
-    cells = measurement.vessels.loc[measurement.vessels["weight"] > 0, names].astype(float)
+    cells = measurement.vessel_table.loc[measurement.vessel_table["weight"] > 0, names].astype(float)
     members = dict(iter(cells.groupby("ring")))
     rows = []
     for ring in measurement.rings.itertuples():
@@ -95,7 +95,7 @@ def _rings(measurement: Measurement, years: np.ndarray) -> pd.DataFrame:
 def _cells(
     measurement: Measurement, label: str, years: np.ndarray, origin: np.ndarray
 ) -> Iterator[pd.DataFrame]:
-    vessels, size = measurement.vessels, measurement.section.info.pixel_size
+    vessels, size = measurement.vessel_table, measurement.drawn.info.pixel_size
     rings = vessels["ring"].to_numpy(int, na_value=0)
     order = np.argsort(rings, kind="stable")
     order = order[vessels["weight"].to_numpy()[order] > 0]
@@ -119,7 +119,7 @@ def _cells(
 
 def _origin(measurement: Measurement) -> np.ndarray:
     """In whole pixels: the pith, or for a strip a distant point on its side."""
-    pith, info = measurement.layout.pith, measurement.section.info
+    pith, info = measurement.layout.pith, measurement.drawn.info
     centre = np.array([info.width, info.height]) / 2
     pixel = centre - (0, 1) if pith is None else pith.point * (1000, -1000) / info.pixel_size
     return (centre + FAR_ORIGIN * unit(pixel - centre) if pith is None or pith.far else pixel).round()
@@ -127,7 +127,7 @@ def _origin(measurement: Measurement) -> np.ndarray:
 
 def _settings(measurement: Measurement, origin: np.ndarray, last_year: int | None) -> Iterator[list[str]]:
     """Rows are found by number, and rxs2tria wants each of these to be there."""
-    info, layout = measurement.section.info, measurement.layout
+    info, layout = measurement.drawn.info, measurement.layout
     segmenting = info.settings.get("segment") or {}
     outline = shapely.get_coordinates(samples(layout.ground.gross.boundary, 720))
     angles = 180 - np.degrees(np.arctan2(*(outline * (1000, -1000) / info.pixel_size - origin).T))
