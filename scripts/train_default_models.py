@@ -34,10 +34,10 @@ CREDITS = {
     "peanut_roots": "Auburn-Smart-Systems-Lab/XylemVision, MIT",
 }
 CARDS = {
-    "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2.5, 9)),
+    "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2, 9)),
     "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
 }
-SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3), "rings": Schedule(5000, 4, 192, 4e-3)}
+SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3, small_crop=128), "rings": Schedule(5000, 4, 192, 4e-3)}
 # The paper's networks and optimiser on the same data, for comparison.
 CARDS |= {name: Card(name, name, "tu-resnet34", cell_px=CARDS["vessels"].cell_px) for name in PUBLISHED}
 SCHEDULES |= dict.fromkeys(PUBLISHED, Schedule(400, 4, 128, 1e-3, plain_adam=True))
@@ -106,7 +106,9 @@ def main() -> None:
 
     def draw(chance: Chance) -> Example:
         example = draws[chance.choice(3, p=(0.04, 0.06, 0.9) if vessels else (0.03, 0.03, 0.94))](chance)
-        return misscaled(chance, example) if name == "vessels" and chance.odds(0.06) else example
+        if name == "vessels" and (example.context[..., 0] == 0).mean() < 0.1 and chance.odds(0.35):
+            return draw(chance)  # more often bark and pith
+        return misscaled(chance, example) if name == "vessels" and chance.odds(0.09) else example
 
     show_notes(quiet=False)
     with progress_bar() as progress:

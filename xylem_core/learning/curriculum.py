@@ -51,7 +51,7 @@ def visible_labels(scene: Scene) -> np.ndarray:
 
 def misscaled(chance: Chance, example: Example) -> Example:
     """Far too large or small, as the search for the scale meets it. Only its cell size is then learned."""
-    factor = chance.spread(2, 8) if chance.odds(0.55) else 1 / chance.spread(2, 12)
+    factor = chance.spread(1.5, 8) if chance.odds(0.5) else 1 / chance.spread(1.8, 8)
     if factor > 1:
         example = example.random_crop(chance, int(SHAPE[0] / factor))
     shape = tuple(round(side * factor) for side in example.weight.shape)
@@ -84,7 +84,7 @@ def ring_example(seed: int) -> Example:
 
 
 def side_classes(lines: list[np.ndarray], shape: tuple[int, int]) -> np.ndarray:
-    """A band on each side of (column, row) lines whose angle round the pith rises: ring end and ring start."""
+    """A band on each side of (column, row) lines of rising angle round the pith: ring end and start."""
     planes = np.zeros((2, 2 * shape[0], 2 * shape[1]), np.uint8)
     for line in (line @ (1, 1j) for line in lines if len(line) > 2):
         tangent = np.gradient(line)

@@ -58,9 +58,9 @@ def fit(
             _freeze_statistics(network)
         chance = Chance([schedule.seed, len(losses)])
         torch.manual_seed(int(chance.integers(2**31)))
-        batch = draw_batch(
-            chance, [draw(chance) for _ in range(schedule.batch)], schedule.crop, schedule.recolour
-        )
+        crop = schedule.small_crop if schedule.small_crop and len(losses) % 2 else schedule.crop
+        examples = [draw(chance) for _ in range(schedule.batch * schedule.crop**2 // crop**2)]
+        batch = draw_batch(chance, examples, crop, schedule.recolour)
         network.zero_grad()
         loss = _loss(network, batch, device)
         loss.backward()
@@ -81,7 +81,7 @@ def fit(
 
 
 def _freeze_statistics(network: nn.Module) -> None:
-    """A few crops of unlike stains are no sample to normalise by, and the network would come to rely on it."""
+    """A few crops of unlike stains are a poor sample to normalise by, yet the network would rely on it."""
     for layer in network.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.eval()
@@ -97,7 +97,7 @@ def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Ten
         logits, *extra = network(pictures)
     shares, weight = classes.contiguous() / 255, weight.contiguous() / UNIT_WEIGHT
     loss = class_loss(logits.contiguous().float(), shares, weight)
-    return loss + 0.8 * context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
+    return loss + context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:

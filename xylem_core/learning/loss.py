@@ -1,5 +1,6 @@
 """Cross-entropy plus Jaccard distance, over the pixels that count."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,8 +19,11 @@ def class_loss(logits: Tensor, shares: Tensor, weight: Tensor) -> Tensor:
 
 
 def context_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """Of each context plane, in which NaN is unknown. The absolute error serves the cell size."""
+    """Of each context plane, in which NaN is unknown."""
     known, truth = ~truth.isnan(), truth.nan_to_num()
     error = functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")
-    error = error + (logits.sigmoid() - truth).abs()
+    # Cross-entropy hardly minds a small error in a quantity, such as the cell size.
+    error = error + (logits.sigmoid() - truth).abs() * torch.where(truth.frac() > 0, 5, 0)
+    # The first plane is wood, and what is not wood is rare.
+    error = torch.cat([error[:, :1] * (1.8 - truth[:, :1]), error[:, 1:]], 1)
     return ((error * known).sum((0, 2, 3)) / known.sum((0, 2, 3)).clamp(min=1)).sum()

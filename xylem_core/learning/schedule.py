@@ -12,4 +12,5 @@ class Schedule:
     seed: int = 0
     plain_adam: bool = False  # at a constant rate, as in the paper; otherwise Muon with warm-up and decay
     recolour: bool = True
+    small_crop: int | None = None  # every other step takes more, smaller crops: the context needs many scenes
     minutes: float | None = None  # ends the run sooner than `steps` would

@@ -12,7 +12,8 @@ from xylem_core.segmentation.voting import vote
 PROBE = 192  # px
 REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
-ENOUGH_VESSELS = 30
+BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
+ENOUGH_VESSELS = 15
 TYPICAL_FIBRE_UM = 14
 
 
@@ -27,39 +28,42 @@ def choose_scale(model: Model, image: Pixels) -> tuple[float, float | None]:
 
 
 def fibre_width(model: Model, image: Pixels) -> float | None:
-    """In pixels: the weighted median of estimates at several reductions. None without vessels."""
+    """In pixels: the weighted median of estimates at several reductions. None without wood."""
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
-    widths, weights = np.array([_probe(runtime, image, reduction) for reduction in reductions]).T
-    if weights.sum() < 1e-4:
+    probes = [_probe(runtime, image, reduction) for reduction in reductions]
+    if probes[0][0] < BARELY_RESOLVED:
+        probes.append(_probe(runtime, image, 1 / 2))
+    widths, weights = np.array(probes).T
+    if weights.sum() < 1e-3:
         return None
-    return float(np.quantile(widths, 0.5, weights=weights, method="inverted_cdf"))
+    return _median(widths, weights)
 
 
-def _probe(runtime: OnnxRuntime, image: Pixels, reduction: int) -> tuple[float, float]:
+def _probe(runtime: OnnxRuntime, image: Pixels, reduction: float) -> tuple[float, float]:
     """The fibre width in the image as it seems at one reduction, and how far to trust that.
 
     At a wrong scale a fibre or the whole pith may pass for a vessel, but then few of them lie in wood whose
-    fibres have a workable width.
+    fibres have a workable width. Where no vessels show at all, the finest scale is trusted most.
     """
     view = View(image, 1 / reduction)
-    classes, context = vote(runtime, _patches(view), tta=False)
-    wood, cell_px = context[:, 0] / 255, decode_cell_size(context[:, 1] / 255)
-    workable = wood**2 * np.exp(-(np.log2(cell_px / IDEAL) ** 2))
-    lumen = classes.sum(axis=1) > 200
-    _, _, _, centres = cv2.connectedComponentsWithStats(
-        np.vstack(lumen & (classes[:, 0] > 100)).view(np.uint8)
-    )
-    columns, rows = (centres[1:] / CONTEXT_STRIDE).astype(int).T
+    classes, context = (np.hstack(output) for output in vote(runtime, _patches(view), tta=False))
+    wood, cell_px = context[0] / 255, decode_cell_size(context[1] / 255)
+    centres = cv2.connectedComponentsWithStats((classes[0] > 160).view(np.uint8))[3][1:]
+    columns, rows = (centres / CONTEXT_STRIDE).astype(int).T
     unmirrored = min(1, view.height / PROBE) * min(1, view.width / PROBE)
-    vessels = np.vstack(workable)[rows, columns].sum() * unmirrored
-    if not vessels:
-        return 0, 0
-    near = np.vstack(cell_px)[rows, columns]
-    width = np.quantile(near, 0.5, weights=np.vstack(wood)[rows, columns] + 1e-6, method="inverted_cdf")
-    return reduction * width, vessels / (vessels + ENOUGH_VESSELS) * float(
-        np.exp(-(np.log2(width / IDEAL) ** 2))
-    )
+    vessels = unmirrored * (wood**2 * _workable(cell_px))[rows, columns].sum()
+    width = _median(cell_px.ravel(), wood.ravel() ** 2 + 1e-6)
+    trust = vessels**2 / (vessels**2 + ENOUGH_VESSELS**2) + 0.05 * wood.mean() / reduction
+    return reduction * width, trust * float(_workable(np.array(width)))
+
+
+def _workable(cell_px: np.ndarray) -> np.ndarray:
+    return np.exp(-(np.log2(cell_px / IDEAL) ** 2))
+
+
+def _median(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _patches(view: View) -> np.ndarray:

@@ -17,7 +17,7 @@ from xylem_core.segmentation.voting import vote
 
 DEFAULT_TILE = 1536
 HALO = 64
-STRIP_PIXELS = 40_000_000  # wide images get lower tiles, which bounds the memory of a strip
+STRIP_PIXELS = 32_000_000  # wide images get lower tiles, which bounds the memory of a strip
 
 
 @dataclass(frozen=True)
