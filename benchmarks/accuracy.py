@@ -111,7 +111,8 @@ def main() -> None:
                 )
                 print(
                     f"| {name} | {method} | {s['vessels']} | {s['f1']:.3f} | {s['precision']:.3f} "
-                    f"| {s['recall']:.3f} | {s['area_bias']:+.1%} | {wide['area_bias']:+.1%} of {wide['vessels']} |",
+                    f"| {s['recall']:.3f} | {s['area_bias']:+.1%} "
+                    f"| {wide['area_bias']:+.1%} of {wide['vessels']} |",
                     flush=True,
                 )
     for specimen in SPECIMENS:

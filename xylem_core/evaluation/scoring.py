@@ -57,9 +57,11 @@ class Predictor:
         self.model.require(VESSEL_CLASSES)
         found = [np.empty(0, object)]
         with open_image(labelled.image) as image:
-            scale = self.scale or labelled.scale or choose_scale(self.model, image)[0]
+            scale, fibre_px = choose_scale(self.model, image, self.scale or labelled.scale)
             for window in windows(labelled.region, image.height, image.width, scale, block=2**30):
-                detection = Detection(self._runtime, View(image, scale, window), self.tiling, self.tta)
+                detection = Detection(
+                    self._runtime, View(image, scale, window), self.tiling, self.tta, fibre_px
+                )
                 polygons = np.concatenate([found[0], *(chunk.polygons for chunk in detection)])
                 found.append(polygons[centred_in(polygons, detection.wood())])
         return np.concatenate(found)

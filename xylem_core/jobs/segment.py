@@ -160,7 +160,7 @@ def _segmenting(
         model.require(VESSEL_CLASSES)
         runtime = open_runtime(model, options.device)
         progress("Reading", 0)
-        scale, fibre_px = (options.scale, None) if options.scale else choose_scale(model, image)
+        scale, fibre_px = choose_scale(model, image, options.scale, size)
         view = View(image, scale, window)
         log.info("Segmenting at scale %s on %s.", 1 / view.step, runtime.name)
         settings |= {
@@ -172,7 +172,7 @@ def _segmenting(
         info = SectionInfo.of(
             image, size, model.identity, {"segment": settings | {"tiling": asdict(options.tiling())}}
         )
-        detection = Detection(runtime, view, options.tiling(), options.tta, progress)
+        detection = Detection(runtime, view, options.tiling(), options.tta, fibre_px, progress)
         yield (
             info,
             _measured(detection, info, options),

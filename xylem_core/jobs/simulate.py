@@ -16,12 +16,12 @@ from xylem_core.learning.simulation import Scene, Specimen, simulate_scene
 from xylem_core.learning.simulation.camera import photograph
 from xylem_core.learning.simulation.chance import Chance
 from xylem_core.section import Section, SectionInfo, write_section
-from xylem_core.segmentation.scale import TYPICAL_FIBRE_UM
 from xylem_core.suggestions.classes import REASONS
 from xylem_core.vessels.detection import label_outlines
 from xylem_core.vessels.regions import regions
 from xylem_core.vessels.shape import shape_columns
 
+FIBRE_UM = 14
 MOST_FIBRES, MOST_PIXELS = 1_000_000, 64_000_000
 
 
@@ -44,14 +44,14 @@ def simulate(
 
     `pixel_size` and the typical `ring_width` are in µm. The options are those of `xylem simulate`.
     """
-    specimen = Specimen(porosity, view, pith, stain, ring_width and ring_width / TYPICAL_FIBRE_UM, damages)
+    specimen = Specimen(porosity, view, pith, stain, ring_width and ring_width / FIBRE_UM, damages)
     if not (
         0.1 <= pixel_size <= 20 and min(width, height) >= 64 and min(seed, damages, ring_width or 0) >= 0
     ):
         raise InputError(
             "Give a pixel size of 0.1 to 20 µm, sides of at least 64 px, and no negative number."
         )
-    cell_px = TYPICAL_FIBRE_UM / pixel_size
+    cell_px = FIBRE_UM / pixel_size
     if width * height > min(MOST_PIXELS, MOST_FIBRES * cell_px**2):
         raise InputError(
             f"The limits are {MOST_PIXELS:,} pixels and {MOST_FIBRES:,} fibres. Give a smaller size."

@@ -9,6 +9,7 @@ import numpy as np
 from xylem_core.learning.simulation.camera import photograph
 from xylem_core.learning.simulation.chance import Chance
 from xylem_core.segmentation.card import CONTEXT_STRIDE, encode_cell_size
+from xylem_core.segmentation.view import resize
 
 UNKNOWN = 255  # in the context planes, whose known values run from 0 to 254
 UNIT_WEIGHT = 32
@@ -110,6 +111,9 @@ def _augment(chance: Chance, example: Example, size: int, recolour: bool) -> lis
                 flags=cv2.INTER_NEAREST,
                 borderMode=cv2.BORDER_REFLECT,
             )
+    if recolour and 2 < example.cell_px < 5 and chance.odds(0.15):  # too few pixels, enlarged again
+        few = round(size * chance.uniform(0.9, 1.7) / example.cell_px)
+        picture = resize(resize(picture, (few, few)), (size, size))
     if recolour and (example.cell_px or chance.odds(0.7)):
         picture = photograph(chance, picture, example.cell_px, wild=True)
     coarse = context[CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE, CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE]

@@ -103,7 +103,5 @@ def _scaled_examples(labelled: Labelled, start: Model | None) -> list[Example]:
     if start is None or start.card.cell_px is None:
         return vessel_examples(labelled, 1)
     with open_image(labelled.image) as image:
-        chosen, fibre = choose_scale(start, image)
-    scale = labelled.scale or chosen
-    fibre = fibre if math.isclose(scale, chosen) else None  # the user knew better
+        scale, fibre = choose_scale(start, image, labelled.scale)
     return [example for zoom in ZOOMS for example in vessel_examples(labelled, scale * zoom, fibre)]

@@ -21,6 +21,7 @@ class Runtime(Protocol):
     """The few array operations that voting needs. Arrays stay on the device between `put` and `fetch`."""
 
     card: Card
+    device: str  # as `open_runtime` takes it
     name: str
     batch_pixels: int
 
@@ -37,6 +38,7 @@ class Runtime(Protocol):
 
 
 class OnnxRuntime:
+    device = "cpu"
     name = "the CPU (ONNX Runtime)"
     batch_pixels = 500_000
 

@@ -14,27 +14,42 @@ REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
 ENOUGH_VESSELS = 15
-TYPICAL_FIBRE_UM = 14
+WIDEST_FIBRE_UM = 35
+RING_FIBRE_PX = 1.7
 
 
-def choose_scale(model: Model, image: Pixels) -> tuple[float, float | None]:
-    """The scale that brings fibres into the model's range, 1 if they are in it, and their width in pixels."""
-    if model.card.cell_px is None or (cell_px := fibre_width(model, image)) is None:
-        return 1, None
+def choose_scale(
+    model: Model, image: Pixels, given: float | None = None, pixel_size: float | None = None
+) -> tuple[float, float | None]:
+    """The scale that brings fibres into the model's range, 1 if they are in it, and their width in pixels.
+
+    A `given` scale stands. If the estimate disagrees with it, the width is not known.
+    """
+    if model.card.cell_px is None or (cell_px := fibre_width(model, image, pixel_size)) is None:
+        return given or 1, None
     least, most = model.card.cell_px
+    if given:
+        return given, cell_px if least / 2 <= given * cell_px <= most else None
     if least <= cell_px <= most:
         return 1, cell_px
     return 2 if cell_px < least else 1 / max(2, round(cell_px / (0.6 * most))), cell_px
 
 
-def fibre_width(model: Model, image: Pixels) -> float | None:
+def ring_scale(fibre_px: float) -> float:
+    """The ring network works where fibres are barely resolved."""
+    return min(1, RING_FIBRE_PX / fibre_px)
+
+
+def fibre_width(model: Model, image: Pixels, pixel_size: float | None = None) -> float | None:
     """In pixels: the weighted median of estimates at several reductions. None without wood."""
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
     probes = [_probe(runtime, image, reduction) for reduction in reductions]
-    if probes[0][0] < BARELY_RESOLVED:
+    if probes[0][0] < BARELY_RESOLVED or max(trust for _, trust in probes) < 0.3:
         probes.append(_probe(runtime, image, 1 / 2))
     widths, weights = np.array(probes).T
+    # Narrow vessels in an overview look like fibres. The stated pixel size only ever speaks against that.
+    weights[widths * (pixel_size or 0) > WIDEST_FIBRE_UM] *= 0.15
     if weights.sum() < 1e-3:
         return None
     return _median(widths, weights)

@@ -12,6 +12,7 @@ from xylem_core.segmentation.weights import Probabilities, load_network
 class TorchRuntime:
     def __init__(self, model: Model, device: str) -> None:
         self.card, self._device = model.card, torch.device(device)
+        self.device = "torch-cpu" if device == "cpu" else device
         self._cuda = self._device.type == "cuda"
         self.name = f"{torch.cuda.get_device_name(self._device) if self._cuda else device} (PyTorch)"
         self.batch_pixels = 500_000 if device == "cpu" else 20_000_000

@@ -13,11 +13,10 @@ from xylem_core.section import SectionInfo, open_section_image
 from xylem_core.segmentation.card import CONTEXT_STRIDE
 from xylem_core.segmentation.model import RING_MODEL, load_model
 from xylem_core.segmentation.runtimes import open_runtime
-from xylem_core.segmentation.scale import TYPICAL_FIBRE_UM, fibre_width
+from xylem_core.segmentation.scale import IDEAL, choose_scale, ring_scale
 from xylem_core.segmentation.tiling import Tiling, predict_whole
 from xylem_core.segmentation.view import View, Window
 
-FIBRE_PX = 1.7
 MOST_PIXELS = 40_000_000  # a larger image is reduced further
 
 
@@ -75,9 +74,13 @@ def gather(
     info: SectionInfo, window: Window | None = None, device: str = "auto", progress: Progress = silent
 ) -> Evidence:
     with open_section_image(info) as image:
-        fibre = info.settings.get("segment", {}).get("fibre_px") or fibre_width(load_model(), image)
-        scale = FIBRE_PX / (fibre or TYPICAL_FIBRE_UM / info.pixel_size)
-        view = View(image, min(1, scale, math.sqrt(MOST_PIXELS / info.width / info.height)), window)
+        segmented = info.settings.get("segment", {})
+        fibre = (
+            segmented.get("fibre_px")
+            or choose_scale(load_model(), image, segmented.get("scale"), info.pixel_size)[1]
+        )
+        scale = ring_scale(fibre or IDEAL / segmented.get("scale", 1))
+        view = View(image, min(scale, math.sqrt(MOST_PIXELS / info.width / info.height)), window)
         runtime = open_runtime(load_model(RING_MODEL), device)
         sides, context = predict_whole(
             runtime, view, Tiling(), True, lambda _, done: progress("Suggesting", done)

@@ -3,13 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 import shapely
 
 from xylem_core.errors import ImageError
 from xylem_core.progress import Progress, silent
-from xylem_core.segmentation.card import CONTEXT_STRIDE
 from xylem_core.segmentation.runtimes import Runtime
 from xylem_core.segmentation.threads import cpu_count, map_ahead
 from xylem_core.segmentation.tiling import Tiling, predict_strips
@@ -17,10 +15,9 @@ from xylem_core.segmentation.view import Sized, View, Window
 from xylem_core.vessels.instances import Instances, components, separate, whole_instances
 from xylem_core.vessels.outlines import largest_parts, trace
 from xylem_core.vessels.refinement import refine
-from xylem_core.vessels.regions import regions
+from xylem_core.vessels.wood import WoodMap
 
 LEAST_CONFIDENCE = 0.8
-LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
 
 
 class Outlines(NamedTuple):
@@ -33,10 +30,16 @@ class Detection:
     """Iterate for the vessels; `wood` is known after that."""
 
     def __init__(
-        self, runtime: Runtime, view: View, tiling: Tiling, tta: bool, progress: Progress = silent
+        self,
+        runtime: Runtime,
+        view: View,
+        tiling: Tiling,
+        tta: bool,
+        fibre_px: float | None = None,
+        progress: Progress = silent,
     ) -> None:
         self._view, self._strips = view, predict_strips(runtime, view, tiling, tta, progress)
-        self._wood_strips: list[np.ndarray] = []
+        self._wood = WoodMap(view, fibre_px, runtime.device)
 
     def __iter__(self) -> Iterator[Outlines]:
         tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
@@ -52,21 +55,14 @@ class Detection:
 
     def _probabilities(self) -> Iterator[np.ndarray]:
         for classes, *context in self._strips:
-            # The middle of a very wide vessel looks like empty slide, but is wood.
-            vessel = np.ascontiguousarray(classes[0, ::CONTEXT_STRIDE, ::CONTEXT_STRIDE])
-            wide = cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7)))
-            self._wood_strips += [np.maximum(planes[0], wide) for planes in context]
+            if context:
+                self._wood.add(classes[0], context[0][0])
             yield classes
 
     def wood(self) -> shapely.Geometry | None:
         """None where the model does not tell, or sees no wood."""
-        if not self._wood_strips:
-            return None
-        parts = regions(np.concatenate(self._wood_strips), LEAST_WOOD, LEAST_HOLE)
-        wood = shapely.transform(
-            shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE)
-        )
-        return wood & _box(self._view.window) if len(parts) else None
+        wood = self._wood.outline()
+        return wood and wood & _box(self._view.window)
 
 
 def check_fit(mask: Sized, image: Sized) -> None:

@@ -1,0 +1,62 @@
+"""Where the wood is. The vessel network sees its cells, and the ring network, on a reduced image, its layout."""
+
+import cv2
+import numpy as np
+import shapely
+
+from xylem_core.segmentation.card import CONTEXT_STRIDE
+from xylem_core.segmentation.model import RING_MODEL, load_model
+from xylem_core.segmentation.runtimes import open_runtime
+from xylem_core.segmentation.scale import IDEAL, ring_scale
+from xylem_core.segmentation.tiling import Tiling, predict_strips
+from xylem_core.segmentation.view import View
+from xylem_core.vessels.regions import regions
+
+LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
+LEANING = 25  # of 255, towards wood: training weighs the rarer pith and bark up
+NEAR_VESSELS = 60  # of 255, likewise
+
+
+class WoodMap:
+    """Add the vessel network's strips from top to bottom, then ask for the outline."""
+
+    def __init__(self, view: View, fibre_px: float | None, device: str) -> None:
+        self._view, self._device = view, device
+        self._fibre_px = fibre_px or IDEAL * float(view.step)
+        self._strips: list[np.ndarray] = []
+
+    def add(self, vessel: np.ndarray, wood: np.ndarray) -> None:
+        sure = cv2.resize(
+            cv2.compare(vessel[::2, ::2], 230, cv2.CMP_GT), wood.shape[::-1], interpolation=cv2.INTER_AREA
+        )
+        self._strips.append(np.stack([wood, sure]))
+
+    def outline(self) -> shapely.Geometry | None:
+        """In the image's pixels, overshooting its edges. None if nothing was added, or there is no wood."""
+        if not self._strips:
+            return None
+        fine, vessel = np.concatenate(self._strips, axis=1)
+        wood = cv2.addWeighted(fine, 0.5, self._survey(), 0.5, LEANING)
+        wood = cv2.add(wood, cv2.dilate((vessel > 0) * np.uint8(NEAR_VESSELS), np.ones((5, 5))))
+        # The middle of a very wide vessel looks like empty slide.
+        wood = np.maximum(wood, cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7))))
+        if vessel.any():  # a patch apart that has none is cork or debris
+            count, patches = cv2.connectedComponents((wood > 127).view(np.uint8))
+            barren = np.bincount(patches[vessel > 0], minlength=count) == 0
+            wood[barren[patches] & (patches > 0)] = 0
+        parts = regions(wood, LEAST_WOOD, LEAST_HOLE, blur=1.5)
+        if not len(parts):
+            return None
+        return shapely.transform(
+            shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE)
+        )
+
+    def _survey(self) -> np.ndarray:
+        view = View(self._view.image, ring_scale(self._fibre_px), self._view.window)
+        strips = predict_strips(open_runtime(load_model(RING_MODEL), self._device), view, Tiling(), tta=False)
+        wood = np.concatenate([context[0].copy() for _, context in strips])
+        # Its last cells overhang the image, so it is not simply stretched to the other's shape.
+        zoom = float(view.step / self._view.step)
+        rows, columns = (-(-side // CONTEXT_STRIDE) for side in (self._view.height, self._view.width))
+        stretch = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]])
+        return cv2.warpAffine(wood, stretch, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
