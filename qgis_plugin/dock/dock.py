@@ -108,8 +108,8 @@ class XylemDock(QgsDockWidget):
         for step, title in enumerate(STEPS):
             button = QPushButton(f"{step + 1}  {title}", checkable=True, objectName=title)
             self.steps.addButton(button, step)
+            button.clicked.connect(lambda _, step=step: self._step_clicked(step))
             grid.addWidget(button, *divmod(step, 3))
-        self.steps.idClicked.connect(self._step_clicked)
         self._stack = QStackedWidget()
         for page in (*self.pages, self.setup):
             area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)

@@ -37,6 +37,7 @@ class Footer(Page):
         )
         self.actions_row = self.row(self._undo, self._save, self.button("Set-up…", show_setup))
         bench.said.connect(self._say)
+        bench.opening.connect(lambda: self.start_afresh(""))
         bench.jobs.changed.connect(self._job_changed)
         bench.jobs.engine.progressed.connect(self._progressed)
         bench.jobs.engine.warned.connect(self._warn)

@@ -152,5 +152,5 @@ class RingPanel(QgsDockWidget):
     def _show_place(self) -> None:
         radius = self.bench.frame.area() ** 0.5 / 60
         self.bench.spotlight.zoom_to(
-            QgsGeometry.fromPointXY(QgsPointXY(*self._place)).buffer(radius, 8), 6 * radius
+            QgsGeometry.fromPointXY(QgsPointXY(*self._place or ())).buffer(radius, 8), 6 * radius
         )

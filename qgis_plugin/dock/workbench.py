@@ -24,6 +24,7 @@ SELECTION = QColor(255, 255, 0, 90)  # QGIS's own would hide the wood of a selec
 
 
 class Workbench(QObject):
+    opening = pyqtSignal()
     opened = pyqtSignal()  # another image or section, or none
     outdated = pyqtSignal()
     measured = pyqtSignal(object)
@@ -174,6 +175,7 @@ class Workbench(QObject):
         project.projectSaved.disconnect(self._project_saved)
 
     def _open(self, title: str, method: str, **parameters: Any) -> None:
+        self.opening.emit()
         self.jobs.start(title, method, {"cache": str(private_folder("images")), **parameters}, self._show)
 
     def _show(self, image: dict[str, Any]) -> None:

@@ -84,7 +84,11 @@ class Installer(QObject):
             if self.process.waitForStarted():
                 return
             self.logged.emit(self.process.errorString())
-        remedy = "Install Python 3" if self._step == 0 else "Check the internet connection"
+        remedy = (
+            "Install Python 3 (on Debian: python3-venv)"
+            if self._step == 0
+            else "Check the internet connection"
+        )
         self.finished.emit(f"{title} failed; the log says why. {remedy} and try again.")
 
     def _command_ended(self, code: int, status: QProcess.ExitStatus) -> None:

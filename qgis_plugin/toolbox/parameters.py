@@ -13,7 +13,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterBoolean,
-    QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFile,
@@ -23,10 +22,10 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
 )
+from qgis.core import QgsProcessingParameterDefinition as Parameter
 
 from ..section.layers import IMAGE
 
-Parameter = QgsProcessingParameterDefinition
 _Number = QgsProcessingParameterNumber
 _Source = QgsProcessing.SourceType
 _SECTIONS = "Xylem sections (*.gpkg)"

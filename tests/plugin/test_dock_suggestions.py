@@ -54,6 +54,7 @@ def test_a_missing_boundary_is_suggested_or_followed_from_three_clicks(user, tru
     assert len(drawn) == 4
 
     user.press("Suggest boundaries and damage")
+    assert user.features("suggested_boundaries"), user.message
     assert min(line.hausdorffDistance(f.geometry()) for f in user.features("suggested_boundaries")) < 0.1
     user.press("Reject all")
     assert [boundary.geometry().asWkt() for boundary in user.features("boundaries")] == drawn

@@ -1,15 +1,18 @@
-"""The zip, by the rules of plugins.qgis.org, and the plugin in it under qgis_process."""
+"""The zip, by the rules of plugins.qgis.org, and the plugin in it in the desktop and qgis_process."""
 
 import ast
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
 from configparser import ConfigParser
 from pathlib import Path
 
+import desktop
 import pytest
+import tutorial
 
 ROOT = Path(__file__).parents[2]
 
@@ -53,6 +56,12 @@ def test_the_plugin_imports_only_qgis_and_the_standard_library():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
     assert imported - sys.stdlib_module_names == {"qgis"}
+
+
+def test_the_tutorial_works_in_the_desktop(tmp_path):
+    assert desktop.launch(tutorial.__file__, tmp_path) == 0
+    shown = re.findall(r"images/(qgis-.*?)\)", (ROOT / "docs/qgis.md").read_text(encoding="utf-8"))
+    assert sorted(shown) == sorted(path.name for path in tmp_path.iterdir())
 
 
 def test_qgis_process_runs_the_plugin_from_the_zip(archive, grid, tmp_path):

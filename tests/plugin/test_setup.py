@@ -1,4 +1,4 @@
-"""The first use. A real set-up needs the internet: see desktop/clean_profile.py."""
+"""The first use. A real set-up needs the internet: see tutorial.py --set-up."""
 
 import os
 import sys

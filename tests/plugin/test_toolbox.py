@@ -107,6 +107,15 @@ def test_the_whole_analysis_runs_in_the_background_with_progress(processing, sam
     assert (tmp_path / "out.html").exists()
 
 
+def test_accepted_suggestions_become_boundaries(processing, sample):
+    section = str(sample.with_suffix(".gpkg"))
+    processing.run(
+        "xylem:segment", {"INPUT": str(sample), "PIXEL_SIZE": 2.5, "TTA": False, "OUTPUT": section}
+    )
+    results = processing.run("xylem:suggest", {"INPUT": section, "ACCEPT": True})
+    assert QgsVectorLayer(f"{section}|layername=boundaries").featureCount() == results["BOUNDARY_COUNT"] > 0
+
+
 def test_cancelling_leaves_no_file(processing, sample):
     given = {"INPUT": str(sample), "PIXEL_SIZE": 2.5, "OUTPUT": str(sample.with_name("out.gpkg"))}
     ok, _, _ = run_in_background("xylem:segment", given, cancel=True)

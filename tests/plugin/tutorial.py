@@ -49,11 +49,9 @@ def play(iface, user, folder, pictures):
     shoot("2-vessels")
 
     user.press("Rings")
-    if (desktop.ROOT / "xylem_core/segmentation/models/rings.onnx").exists():
-        user.press("Suggest boundaries and damage")
-        shoot("3-suggestions")
-        user.press("Accept all")
-    user.press("Draw")
+    user.press("Suggest boundaries and damage")
+    shoot("3-suggestions")
+    user.press("Accept all", "Draw")
     for true in QgsVectorLayer(f"{SAMPLES}/diffuse_porous_truth.gpkg|layername=boundaries").getFeatures():
         if all(true.geometry().distance(line.geometry()) > 0.1 for line in user.features("boundaries")):
             user.drag(*[(p.x(), p.y()) for p in true.geometry().vertices()])

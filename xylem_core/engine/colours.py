@@ -38,8 +38,8 @@ def _by_origin(vessels: DataFrame) -> Classes:
 
 def _by_size(vessels: DataFrame) -> Classes:
     diameters = vessels["diameter_um"].to_numpy(float)
-    span = np.percentile(diameters, [1, 99]) if len(diameters) else (1, 2)
-    limits = np.unique(np.round(np.geomspace(*np.maximum(span, 1), len(_RAMP) + 1)[1:-1]))
+    least, most = np.maximum(np.nanpercentile(diameters, [1, 99]), 1) if len(diameters) else (1, 2)
+    limits = np.unique(np.round(np.geomspace(least, most, len(_RAMP) + 1)[1:-1]))
     return _graded(diameters, limits.tolist(), "{:.0f}", " µm across")
 
 

@@ -62,19 +62,19 @@ def serve() -> None:
     log.addHandler(replies)
     log.setLevel(logging.INFO)
 
-    requests: SimpleQueue[str] = SimpleQueue()
+    queue: SimpleQueue[str] = SimpleQueue()
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
-        while line := requests.get():
+        threading.Thread(target=_listen, args=(source, queue), daemon=True).start()
+        while line := queue.get():
             _answer(json.loads(line), replies)
 
 
-def _listen(source: TextIO, requests: SimpleQueue[str]) -> None:
+def _listen(source: TextIO, queue: SimpleQueue[str]) -> None:
     """The input ends when the user cancels, and when QGIS ends, however it does."""
     for line in source:
-        requests.put(line)
+        queue.put(line)
     _thread.interrupt_main()
-    requests.put("")
+    queue.put("")
 
 
 def _consent(open_in_qgis: bool) -> AbstractContextManager[None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -49,9 +50,9 @@ def kept_image(info: SectionInfo) -> Image:
 
 
 @lru_cache(1)
-def _image(*identity: Any) -> Image:
+def _image(path: Path, checksum: str, width: int, height: int) -> Image:
     _open_images.close()
-    return _open_images.enter_context(open_section_image(SectionInfo(*identity, pixel_size=1)))
+    return _open_images.enter_context(open_section_image(SectionInfo(path, checksum, width, height, 1)))
 
 
 @lru_cache(1)

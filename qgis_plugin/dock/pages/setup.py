@@ -25,7 +25,7 @@ class SetupPage(Page):
         self.heading("Set up Xylem")
         self.text(
             "Xylem keeps its libraries in a folder of their own. Fetching them needs the internet once,"
-            " takes a few minutes, and changes nothing in QGIS."
+            " takes a few minutes and 1 GB of disk, and changes nothing in QGIS."
         )
         self.torch = QCheckBox("With GPU support and fine-tuning (several GB)")
         self.column.addWidget(self.torch)
