@@ -166,6 +166,17 @@ def test_freehand_jitter_does_not_shrink_the_width(spacing, noise):
         assert found == close([1000, 1500][: len(found)])
 
 
+def test_a_trembling_hand_does_not_shrink_the_width():
+    x = np.linspace(0, 2, 1000)
+    waves = [0.01 * np.sin(2 * np.pi * x / period) - depth for depth, period in ((1, 0.2), (1.7, 0.25))]
+    assert widths([line(*zip(x, wave, strict=True)) for wave in waves]) == close([700])
+
+
+def test_clicked_lines_keep_their_corners():
+    squares = [shapely.box(2 - half, -2 - half, 2 + half, -2 + half) for half in (0.5, 1)]
+    assert widths(squares, **DISC) == close([500], 2e-3)
+
+
 def test_true_waves_are_not_taken_for_jitter():
     x = np.linspace(0, 4, 400)
     waves = [line(*zip(x, 0.08 * np.cos(2 * np.pi * x) - depth, strict=True)) for depth in (1, 1.3)]

@@ -215,7 +215,7 @@ def test_packed_outlines_in_many_chunks_give_the_same_result(monkeypatch):
         monkeypatch.setattr(module, name, 37)
     packed = measured(vessels)
     assert packed.rings.equals(plain.rings)
-    assert packed.vessels.drop(columns="neighbour_id").equals(plain.vessels.drop(columns="neighbour_id"))
+    assert packed.vessels.equals(plain.vessels)
 
 
 def test_an_inventory_gives_the_same_result():

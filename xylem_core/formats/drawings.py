@@ -6,6 +6,7 @@ import hashlib
 import logging
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import TypeAlias
 
 import geopandas
 import numpy as np
@@ -22,7 +23,7 @@ __all__ = ["Drawing", "added", "fingerprints", "read_drawing"]
 
 _log = logging.getLogger(__name__)
 
-Drawing = str | Path | geopandas.GeoDataFrame | geopandas.GeoSeries | Iterable[shapely.Geometry]
+Drawing: TypeAlias = str | Path | geopandas.GeoDataFrame | geopandas.GeoSeries | Iterable[shapely.Geometry]
 
 
 def read_drawing(source: Drawing, layer: str, frame: shapely.Polygon) -> geopandas.GeoDataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -10,7 +10,7 @@ from xylem_core.formats.atomic import atomic_path
 
 __all__ = ["write_csv", "write_xlsx"]
 
-Table = pd.DataFrame | Iterable[pd.DataFrame]  # whole, or in parts with the same columns
+Table: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]  # whole, or in parts with the same columns
 _CHUNK = 20_000
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"

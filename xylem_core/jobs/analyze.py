@@ -47,7 +47,7 @@ def analyze(
         segment_to_file(image, path, pixel_size, segmenting, overwrite, progress)
         try:
             if accept_suggestions:
-                _suggest(path, drawn, progress)
+                _suggest(path, drawn, segmenting.device, progress)
             measurement = measure(path, **options, save=output is not None, progress=progress)
         except RingError:
             if output:
@@ -62,7 +62,7 @@ def _checked(image: Source, pixel_size: float | None, options: dict[str, Any]) -
     """Try the options on an empty section, so that a slip costs no segmenting. Gives what the user drew."""
     with open_image(image) as opened:
         info = SectionInfo(None, "", opened.width, opened.height, resolve_pixel_size(opened, pixel_size))
-    drawn = {name: options.get(name) for name in ("boundaries", "exclusions", "pith")}
+    drawn: dict[str, Any] = {name: options.get(name) for name in ("boundaries", "exclusions", "pith")}
     prepare(Section(info), **drawn)
     settings = {field.name for field in fields(MeasureOptions)}
     later = {"last_year", "redate", "cambium", "pith_edge", *drawn}
@@ -72,11 +72,11 @@ def _checked(image: Source, pixel_size: float | None, options: dict[str, Any]) -
     return drawn
 
 
-def _suggest(path: Path, drawn: dict[str, Any], progress: Progress | None) -> None:
+def _suggest(path: Path, drawn: dict[str, Any], device: str, progress: Progress | None) -> None:
     """What the user drew goes in first, since suggestions give way to it."""
     from xylem_core.jobs.suggest import suggest
 
     before = read_section(path, vessels=False)
     after = prepare(before, **drawn)
     update_section(path, changed_layers(before, after), after.info.settings)
-    suggest(path, accept=True, progress=progress)
+    suggest(path, accept=True, progress=progress, device=device)

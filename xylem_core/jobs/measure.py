@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import geopandas
 import numpy as np
@@ -41,8 +42,8 @@ __all__ = [
 
 _log = logging.getLogger(__name__)
 
-Source = str | Path | Section | geopandas.GeoDataFrame | Measurement
-PithOption = str | tuple[float, float] | shapely.Point
+Source: TypeAlias = str | Path | Section | geopandas.GeoDataFrame | Measurement
+PithOption: TypeAlias = str | tuple[float, float] | shapely.Point
 
 
 def measure(

@@ -12,19 +12,22 @@ from xylem_core.rings.lines import along, cross, parts, travelled, unit
 __all__ = ["Curve", "Feet", "Track"]
 
 LEAST_SMOOTHING = 0.05  # mm; keeps waves of 0.5 mm and removes those of 0.1 mm
+CLICKED = 0.18  # mm; a line with vertices this far apart was not drawn freehand, and keeps its corners
 
 
 class Curve:
     """One line. `drawn` and `smooth` are corresponding points, at distances `steps` along the drawn line."""
 
-    def __init__(self, line: shapely.LineString) -> None:
+    def __init__(self, line: shapely.LineString, smoothing: float = 0) -> None:
         self.vertices = shapely.get_coordinates(line)
         self.closed, length = bool(line.is_closed), line.length
         if self.closed:  # so that it does not matter where the loop was begun
             first = np.diff(travelled(self.vertices)).round(9).argmax()
             self.vertices = np.vstack([self.vertices[first:-1], self.vertices[: first + 1]])
-        sigma = min(max(LEAST_SMOOTHING, _jitter_scale(self.vertices)), length / (30 if self.closed else 15))
-        count = int(np.clip(2.5 * length / sigma, 400, 20_000))
+        clicked = length / shapely.get_num_points(line.simplify(1e-9, preserve_topology=False)) > CLICKED
+        count = int(np.clip(2.5 * length / LEAST_SMOOTHING, 400, 20_000))
+        sigma = max(_jitter_scale(self.vertices), 1e-6 if clicked else max(LEAST_SMOOTHING, smoothing))
+        sigma = min(sigma, length / (30 if self.closed else 15))
         self.steps = np.linspace(0, length, count + 1)
         self.drawn = along(self.vertices, self.steps)
         # Adding back the blurred residue keeps a circle from shrinking.
@@ -45,7 +48,7 @@ def _jitter_scale(vertices: np.ndarray) -> float:
 
     Noise makes successive turns alternate; a true bend does not.
     """
-    if len(vertices) < 16:
+    if len(vertices) < 10:
         return 0
     steps = np.diff(vertices, axis=0)
     spacing = np.hypot(*steps.T).mean()
@@ -61,16 +64,16 @@ class Feet(NamedTuple):
     side: np.ndarray  # distance from the tangent there, positive on the left
     tangent: np.ndarray  # of the smoothed line
     curve: np.ndarray
-    index: np.ndarray  # fractional, into that curve's points
+    place: np.ndarray  # a fractional index into that curve's points
     beyond: np.ndarray  # past an open end
 
 
 class Track:
-    """The lines of one boundary, as drawn or smoothed."""
+    """The lines of one boundary: as drawn, or with `smoothing` blurred over at least that many mm."""
 
-    def __init__(self, lines: shapely.Geometry, smooth: bool = False) -> None:
-        self.curves = [Curve(line) for line in parts(lines, 1) if line.length > 0]
-        points = [curve.smooth if smooth else curve.drawn for curve in self.curves]
+    def __init__(self, lines: shapely.Geometry, smoothing: float | None = None) -> None:
+        self.curves = [Curve(line, smoothing or 0) for line in parts(lines, 1) if line.length > 0]
+        points = [curve.drawn if smoothing is None else curve.smooth for curve in self.curves]
         self._starts = np.vstack([p[:-1] for p in points])
         self._steps = np.vstack([np.diff(p, axis=0) for p in points])
         self._tangents = unit(np.vstack([np.diff(curve.smooth, axis=0) for curve in self.curves]))

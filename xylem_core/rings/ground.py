@@ -10,7 +10,7 @@ import shapely
 
 from xylem_core.errors import InputError
 from xylem_core.imaging.coordinates import to_section
-from xylem_core.rings.lines import TOUCH, filled, parts, samples
+from xylem_core.rings.lines import TOUCH, clipped, filled, parts, samples
 
 if TYPE_CHECKING:
     from xylem_core.section import Section
@@ -57,18 +57,20 @@ class Ground:
     def around(self, lines: list[shapely.Geometry]) -> shapely.Geometry:
         """Where boundaries count: the wood with its holes, widened for any line that runs along its edge."""
         wood = filled(self.gross)
-        margins = [] if wood.equals(self.frame) else [self._margin(wood, line & self.frame) for line in lines]
+        edge = wood.boundary
+        shapely.prepare([wood, edge])
+        lines = [] if wood.equals(self.frame) else [clipped(line, self.frame) for line in lines]
+        margins = [self._margin(wood, edge, line) for line in lines if line.length]
         return (filled(shapely.union_all([wood, *margins])) & self.frame).buffer(MARGIN, join_style="mitre")
 
-    def _margin(self, wood: shapely.Geometry, line: shapely.Geometry) -> shapely.Geometry | None:
-        if not line.length:
-            return None
+    def _margin(
+        self, wood: shapely.Geometry, edge: shapely.Geometry, line: shapely.Geometry
+    ) -> shapely.Geometry | None:
         points, band = samples(line), max(2 * self.slack, 0.03 * line.length)
-        from_edge = shapely.distance(wood.boundary, points)
-        outside = from_edge[(from_edge < band) & ~shapely.contains_properly(wood, points)]
-        if np.mean(from_edge < min(band, 10 * self.slack)) < 0.6:
+        if shapely.dwithin(edge, points, min(band, 10 * self.slack)).mean() < 0.6:
             return None
-        radius = self.slack + 1.5 * (np.quantile(outside, 0.9) if len(outside) else 0)
+        outside = shapely.distance(wood, points)
+        radius = self.slack + 1.5 * np.quantile(outside[outside <= band], 0.9)
         return (line & wood.buffer(band)).simplify(self.slack / 4).buffer(radius, quad_segs=4)
 
 

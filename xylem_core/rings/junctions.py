@@ -134,7 +134,7 @@ def _attached(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
     # A junction becomes a vertex of both lines, so that rounding cannot leave it open.
     tips = shapely.get_parts(shapely.boundary(lines))
     line, tip = shapely.STRtree(tips).query(lines, "dwithin", TOUCH)
-    for i in np.flatnonzero(np.bincount(line, minlength=len(lines))):
+    for i in set(line.tolist()):
         junctions = shapely.multipoints(tips[tip[line == i]])
         lines[i] = shapely.snap(lines[i], shapely.remove_repeated_points(junctions), TOUCH)
     return [replace(stroke, lines=tuple(lines[owners == i])) for i, stroke in enumerate(strokes)]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import geopandas
@@ -16,7 +16,6 @@ import shapely
 from xylem_core.columns import PROFILE_COLUMNS, RING_COLUMNS, SUMMARY_COLUMNS, VESSEL_COLUMNS, Column, dtypes
 from xylem_core.imaging.coordinates import SLIDE_CRS
 from xylem_core.rings.anatomy import USED, anatomy
-from xylem_core.rings.curves import Track
 from xylem_core.rings.flags import ring_flags
 from xylem_core.rings.ground import polygonal
 from xylem_core.rings.lines import TOUCH
@@ -56,7 +55,6 @@ class Measurement:
         self.layout, self.inventory, self.options = layout, inventory, options
         self.boundaries, self.exclusions = section.boundaries, section.exclusions
         self._locator = Locator(layout)
-        self._smoothed = lru_cache(2)(lambda front: Track(front.in_wood, smooth=True))
         self._nets = [self._net(zone.gross) for zone in layout.zones]
         self._columns, self._members = self._vessel_columns(fields)
         self.vessel_table = _with_columns(fields, self._columns)
@@ -211,7 +209,7 @@ class Measurement:
         names = ("width_um", "min_width_um", "max_width_um")
         if not (zone.complete and zone.inner and zone.outer):
             return dict.fromkeys(names if zone.missing else (), 0.0), True
-        mean, least, greatest, facing = ring_width(self._smoothed(zone.inner), self._smoothed(zone.outer))
+        mean, least, greatest, facing = ring_width(zone.inner.in_wood, zone.outer.in_wood, zone.enclosed.area)
         ground = self.layout.ground
         if greatest < max(2 * ground.pixel, 0.005):
             raise fault(

@@ -38,8 +38,8 @@ def ranks(strokes: list[Stroke], areas: list[Borders]) -> np.ndarray:
     steps = [(one, other, 1) for other in older for one in _latest(older[other], before)]
     for area in areas:
         earliest = sorted(one for one in area.outer if not before[one] & area.outer)
-        for side in (_latest(area.inner, before), earliest):
-            steps += [(one, other, 0) for one, other in pairwise(side)]
+        for pieces in (_latest(area.inner, before), earliest):
+            steps += [(one, other, 0) for one, other in pairwise(pieces)]
     return _solve(steps, strokes)
 
 

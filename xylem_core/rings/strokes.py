@@ -236,7 +236,7 @@ def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.nd
     apart = second > first + 1
     if np.array_equal(points[0], points[-1]):
         apart &= second - first < len(segments) - 1
-    kept, start, outline = [], 0, []
+    kept, start, outline = [], 0, None
     for i, negated in sorted(zip(first[apart], -second[apart], strict=True)):
         j = -negated
         if i < start:
@@ -246,10 +246,10 @@ def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.nd
             kept.append(points[start : i + 1])
             start = j + 1
         elif (
-            not outline
+            outline is None
             and np.hypot(*(np.vstack([points[: i + 1], points[j + 1 :]]) - knot).T).max() <= 3 * size
         ):
-            outline = [np.vstack([knot, points[i + 1 : j + 1], knot])]  # a loop whose ends cross
-        elif not outline and shapely.contains_xy(sheet.wood, *knot[0]):
+            outline = np.vstack([knot, points[i + 1 : j + 1], knot])  # a loop whose ends cross
+        elif outline is None and shapely.contains_xy(sheet.wood, *knot[0]):
             raise fault(f"{name} crosses itself at {{place}}. Draw it again there.", knot[0])
-    return outline[0] if outline else np.vstack([*kept, points[start:]])
+    return np.vstack([*kept, points[start:]]) if outline is None else outline

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
 from xylem_core.rings.curves import Curve, Track
 from xylem_core.rings.lines import along, cross, travelled
@@ -22,8 +23,11 @@ class Width(NamedTuple):
     facing: bool
 
 
-def ring_width(inner: Track, outer: Track) -> Width:
-    """For smoothed tracks that run with the pith on their left."""
+def ring_width(inner_line: shapely.Geometry, outer_line: shapely.Geometry, area: float) -> Width:
+    """For lines that run with the pith on their left, with about this area between them."""
+    # Ripples much shorter than a ring is wide do not bring its boundaries closer.
+    smoothing = area / max(inner_line.length, outer_line.length) / 10
+    inner, outer = Track(inner_line, smoothing), Track(outer_line, smoothing)
     pairs = np.vstack([_pairs(inner, outer, -1), _pairs(outer, inner, 1)[:, [2, 3, 0, 1, 4, 5]]])
     facing = pairs[pairs[:, 5] > 0]
     totals = np.zeros(2)
@@ -54,7 +58,7 @@ def _pairs(source: Track, target: Track, side: int) -> np.ndarray:
         faces = ~feet.beyond & ((tangents * feet.tangent).sum(axis=1) > 0) & right_side
         rows.append(
             np.column_stack(
-                [np.full(len(index), number), index, feet.curve, feet.index, feet.distance, faces]
+                [np.full(len(index), number), index, feet.curve, feet.place, feet.distance, faces]
             )
         )
     return np.vstack(rows)

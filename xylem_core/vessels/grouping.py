@@ -51,7 +51,7 @@ def group_columns(pairs: Neighbours, counted: np.ndarray, ids: np.ndarray) -> di
     number[counted], members[counted] = group + 1, size[group]
 
     own, other, gap = np.append(first, second), np.append(second, first), np.tile(gap, 2)
-    order = np.argsort(gap, kind="stable")
+    order = np.lexsort((other, gap.round(12)))
     closest = order[np.unique(own[order], return_index=True)[1]]
     nearest[own[closest]], nearest_gap[own[closest]] = ids[other[closest]], gap[closest] * 1e3
     return {"group": number, "group_size": members, "neighbour_id": nearest, "neighbour_gap_um": nearest_gap}

@@ -18,7 +18,6 @@ from xylem_core.formats.roxas.project import beside, image_beside, layer, read_t
 from xylem_core.imaging.coordinates import to_section
 from xylem_core.imaging.image import open_image
 from xylem_core.progress import Progress
-from xylem_core.rings.curves import Track
 from xylem_core.rings.direction import pith_layer
 from xylem_core.rings.widths import ring_width
 from xylem_core.rings.zones import lay_out
@@ -165,7 +164,7 @@ def _check_cells(section: Section, path: Path, cells: pd.DataFrame) -> None:
     stated, found = cells["LA"].to_numpy()[cell], shapely.area(outlines[vessel]) * 1e6
     rim = shapely.length(outlines[vessel]) * 1e3 * size / 2  # programs differ on the outermost pixels
     agreeing = np.count_nonzero(np.abs(found - stated) <= TOLERANCE * stated + rim)
-    inner = np.count_nonzero(~section.vessels["on_edge"])
+    inner = int(np.count_nonzero(~section.vessels["on_edge"]))
     if agreeing < AGREEING * max(len(cells), inner, 1):
         _refuse(path, f"of its {len(outlines)} vessels, {agreeing} match the {len(cells)} in the cell table")
 
@@ -183,7 +182,7 @@ def _check_widths(section: Section, path: Path, stated: pd.Series) -> None:
         )
     for zone in zones:
         if zone.complete and zone.inner and zone.outer:
-            width = 1e3 * ring_width(*(Track(f.in_wood, smooth=True) for f in (zone.inner, zone.outer))).mean
+            width = 1e3 * ring_width(zone.inner.in_wood, zone.outer.in_wood, zone.enclosed.area).mean
             expected = stated.get(layout.year(zone), np.nan)
             if not abs(width - expected) <= TOLERANCE * expected + 2 * section.info.pixel_size:
                 _refuse(
