@@ -10,6 +10,7 @@ from xylem_core.segmentation.view import Pixels, View
 from xylem_core.segmentation.voting import vote
 
 PROBE = 192  # px
+PATCHES, SCAN = 10, 9
 REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
@@ -44,9 +45,10 @@ def fibre_width(model: Model, image: Pixels, pixel_size: float | None = None) ->
     """In pixels: the weighted median of estimates at several reductions. None without wood."""
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
-    probes = [_probe(runtime, image, reduction) for reduction in reductions]
+    points = _tissue(image)
+    probes = [_probe(runtime, image, points, reduction) for reduction in reductions]
     if probes[0][0] < BARELY_RESOLVED or max(trust for _, trust in probes) < 0.3:
-        probes.append(_probe(runtime, image, 1 / 2))
+        probes.append(_probe(runtime, image, points, 1 / 2))
     widths, weights = np.array(probes).T
     # Narrow vessels in an overview look like fibres. The stated pixel size only ever speaks against that.
     weights[widths * (pixel_size or 0) > WIDEST_FIBRE_UM] *= 0.15
@@ -55,14 +57,14 @@ def fibre_width(model: Model, image: Pixels, pixel_size: float | None = None) ->
     return _median(widths, weights)
 
 
-def _probe(runtime: OnnxRuntime, image: Pixels, reduction: float) -> tuple[float, float]:
+def _probe(runtime: OnnxRuntime, image: Pixels, points: np.ndarray, reduction: float) -> tuple[float, float]:
     """The fibre width in the image as it seems at one reduction, and how far to trust that.
 
     At a wrong scale a fibre or the whole pith may pass for a vessel, but then few of them lie in wood whose
     fibres have a workable width. Where no vessels show at all, the finest scale is trusted most.
     """
     view = View(image, 1 / reduction)
-    classes, context = (np.hstack(output) for output in vote(runtime, _patches(view), tta=False))
+    classes, context = (np.hstack(output) for output in vote(runtime, _patches(view, points), tta=False))
     wood, cell_px = context[0] / 255, decode_cell_size(context[1] / 255)
     centres = cv2.connectedComponentsWithStats((classes[0] > 160).view(np.uint8))[3][1:]
     columns, rows = (centres / CONTEXT_STRIDE).astype(int).T
@@ -81,13 +83,24 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
-def _patches(view: View) -> np.ndarray:
-    """Up to three by three, spread evenly."""
+def _tissue(image: Pixels) -> np.ndarray:
+    """Up to PATCHES (row, column) points, spread over those parts of the image that are not empty slide."""
+    side = min(48, image.height, image.width)
+    shares = (np.arange(SCAN) + 0.5) / SCAN
+    corners = [
+        (int(y * (image.height - side)), int(x * (image.width - side))) for y in shares for x in shares
+    ]
+    contrast = np.array([image.read(*corner, side, side).std(axis=(0, 1)).max() for corner in corners])
+    textured = np.array(corners)[contrast >= contrast.max() / 4] + side // 2
+    return textured[np.linspace(0, len(textured) - 1, PATCHES + 2)[1:-1].round().astype(int)]
 
-    def starts(length: int) -> list[int]:
-        count = min(3, max(1, round(length / PROBE)))
-        middles = (np.arange(count) + 0.5) * length / count
-        return [round((middle - PROBE / 2) / CONTEXT_STRIDE) * CONTEXT_STRIDE for middle in middles]
 
-    corners = [(top, left) for top in starts(view.height) for left in starts(view.width)]
-    return np.stack([view.read(top, left, PROBE, PROBE) for top, left in corners])
+def _patches(view: View, points: np.ndarray) -> np.ndarray:
+    """The patches that hold the points, of a grid laid over the view."""
+    size = np.array([view.height, view.width])
+    counts = np.maximum(1, np.round(size / PROBE))
+    cells = np.unique((points / float(view.step) * counts / size).astype(int), axis=0)
+    corners = (
+        np.round(((cells + 0.5) * size / counts - PROBE / 2) / CONTEXT_STRIDE).astype(int) * CONTEXT_STRIDE
+    )
+    return np.stack([view.read(top, left, PROBE, PROBE) for top, left in corners.tolist()])

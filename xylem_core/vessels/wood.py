@@ -1,4 +1,4 @@
-"""Where the wood is. The vessel network sees its cells, and the ring network, on a reduced image, its layout."""
+"""Where the wood is: the vessel network sees its cells, and the ring network its layout."""
 
 import cv2
 import numpy as np
