@@ -41,6 +41,7 @@ def test_doctor_reports_versions_devices_and_the_model():
         (["segment", "whole.jpg", "--pixel-size", 1, "-o", "whole.jpg", "--overwrite"], ".gpkg"),
         (["measure", "whole.jpg"], "not a Xylem section"),
         (["batch", "absent.csv", "-o", "study"], "does not exist"),
+        (["batch", "whole.jpg", "-o", "study"], "is one image"),
     ],
 )
 def test_bad_input_gives_one_line_and_no_file(arguments, message, samples, tmp_path):

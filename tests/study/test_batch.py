@@ -88,6 +88,16 @@ def test_overlapping_images_become_one_series(sheet, out):
     assert page.count("data:image/jpeg") == 2
 
 
+def test_a_missing_ring_has_width_zero_in_the_series(sheet, out):
+    xylem_core.update_section(
+        out / "sections/inner.gpkg", {"boundaries": pandas.DataFrame({"missing": [1]}, [2])}
+    )
+    study = xylem_core.batch(sheet, out)
+    assert study.series.width_um.tolist() == pytest.approx([100, 0, 300, 200, 300])
+    assert xylem_core.read_rwl(out / "widths.rwl").Alp_7.tolist() == pytest.approx([0.1, 0, 0.3, 0.2, 0.3])
+    assert "2017: Marked as absent" in (out / "index.html").read_text("utf-8")
+
+
 def test_a_second_run_does_only_what_is_stale(sheet, out):
     xylem_core.batch(sheet, out)
     files = [*out.glob("sections/*"), *(out / name for name in TABLES)]
@@ -191,8 +201,13 @@ def test_a_killed_batch_resumes(many, tmp_path):
     same_results(tmp_path / "out", local)
 
 
-def test_one_worker_for_each_device(many, tmp_path):
+def test_one_worker_for_each_device_and_none_outlives_a_kill(many, tmp_path):
     sheet, local = many
+    command = [*XYLEM, "batch", sheet, "-o", tmp_path / "out", "--device", "cpu,cpu"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
+        assert b"segmented" in run.stderr.readline()
+        run.kill()
+        run.communicate(timeout=60)  # the workers share this pipe, so it ends only when they do
     same_results(xylem_core.batch(sheet, tmp_path / "out", device="cpu,cpu").folder, local)
 
 

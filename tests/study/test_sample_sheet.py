@@ -68,6 +68,9 @@ def test_a_workbook_with_notes_in_front(expected, tmp_path):
         sheet.append(row)
     book.save(tmp_path / "sheet.XLSX")
     assert read_sheet(tmp_path / "sheet.XLSX") == expected
+    sheet.merge_cells("C4:C5")
+    book.save(tmp_path / "merged.xlsx")
+    assert [sample.labels["tree"] for sample in read_sheet(tmp_path / "merged.xlsx")] == ["007", "007"]
 
 
 @pytest.mark.parametrize(

@@ -65,8 +65,8 @@ def _extra(package: str, extra: str) -> str:
 
 
 def _devices() -> str:
-    from xylem_core.segmentation.model import cpu_count
     from xylem_core.segmentation.runtimes import choose_device
+    from xylem_core.segmentation.threads import cpu_count
 
     device, found = choose_device("auto"), [f"{cpu_count()} CPU cores"]
     if device.startswith("cuda"):

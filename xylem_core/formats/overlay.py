@@ -102,11 +102,11 @@ class _Canvas:
         blend = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(colour, opacity)])
         cv2.copyTo(cv2.transform(self.pixels, blend), mask, self.pixels)
 
-    def label(self, text: str, zone: shapely.Geometry) -> None:
+    def label(self, text: str, zone: shapely.Geometry | None) -> None:
         """In the middle of a zone, unless the zone is too narrow for it."""
         size = 0.1 + 0.18 * self.pen
         (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
-        if zone.is_empty or 2 * zone.area / zone.length * self.scale[0] < height:
+        if not zone or 2 * zone.area / zone.length * self.scale[0] < height:
             return
         x, y = (shapely.get_coordinates(zone.point_on_surface())[0] * self.scale).astype(int).tolist()
         rows, columns, _ = self.pixels.shape

@@ -1,7 +1,5 @@
 """One page that shows which sections of a study need a look."""
 
-from pathlib import Path
-
 import jinja2
 import pandas
 
@@ -32,8 +30,8 @@ def write_overview(study: Study, samples: list[Sample], outcomes: list[Outcome],
         }
         for name, own in study.series.groupby("series")
     ]
-    environment = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-    page = environment.get_template("overview.html").render(
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("xylem_core", ""), autoescape=True)
+    page = environment.get_template("study/overview.html").render(
         study=study, cards=cards, series=series, plan=plan, meanings=FLAGS, version=__version__
     )
     with atomic_path(study.folder / "index.html") as temporary:

@@ -37,6 +37,8 @@ def read_sheet(path: Path) -> list[Sample]:
     """The samples of a CSV or xlsx file. Paths in it start from its own folder."""
     if not path.is_file():
         raise InputError(f"{path} does not exist. Give a folder of images, or a sample sheet as CSV or xlsx.")
+    if path.suffix.lower() in IMAGE_SUFFIXES:
+        raise InputError(f"{path} is one image. Give its folder or a sample sheet, or use `xylem analyze`.")
     grids = _workbook(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _text(path)
     headers = [
         (grid, top) for grid in grids for top, row in enumerate(grid.rows) if "image" in map(_role, row)
@@ -86,11 +88,14 @@ def _workbook(path: Path) -> list[_Grid]:
         raise InputError(
             f"{path} is not a readable workbook ({error}). Save it again as xlsx or CSV."
         ) from error
-    return [
-        _Grid([[_cell_text(value) for value in row] for row in sheet.values])
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
-    ]
+    grids = []
+    for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
+        rows = [[_cell_text(value) for value in row] for row in sheet.values]
+        for merged in sheet.merged_cells.ranges:  # such as one tree beside its several images
+            for row in rows[merged.min_row : merged.max_row]:
+                row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
+        grids.append(_Grid(rows))
+    return grids
 
 
 def _cell_text(value: object) -> str:

@@ -2,6 +2,8 @@
 
 import logging
 import multiprocessing
+import os
+import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -29,7 +31,8 @@ def in_turn(samples: list[Sample], plan: Plan, progress_of: Callable[[int], Prog
 
 def on_devices(samples: list[Sample], plan: Plan, devices: list[str]) -> Finished:
     def new_pool() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))  # CUDA does not survive a fork
+        # CUDA does not survive a fork.
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
 
     def run(place: int) -> tuple[int, Outcome]:
         device = idle.get()
@@ -52,6 +55,17 @@ def on_devices(samples: list[Sample], plan: Plan, devices: list[str]) -> Finishe
     finally:
         for executor in (threads, *pools):
             executor.shutdown(cancel_futures=True)
+
+
+def _end_with_parent() -> None:
+    """The workers of a killed batch would otherwise hold their GPUs for ever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def on_cluster(samples: list[Sample], plan: Plan, address: str) -> Finished:
