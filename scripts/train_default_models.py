@@ -62,7 +62,7 @@ def ringless(example: Example, rings_known: bool) -> Example:
     context = np.dstack(
         [wood, *[np.full_like(wood, UNKNOWN if rings_known else 0)] * (len(RING_CONTEXT) - 1)]
     )
-    classes = np.zeros_like(example.classes) + np.uint8([255, 0, 0])
+    classes = np.full_like(example.classes, (255, 0, 0))
     return Example(example.picture, classes, (wood != UNKNOWN) * np.uint8(UNIT_WEIGHT * rings_known), context)
 
 

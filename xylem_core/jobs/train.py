@@ -50,7 +50,7 @@ def train(
     recipe = Recipe(preset, architecture, model, filaments, epochs, minutes, least_cover, seed)
     with _Runs(recipe, Path(output), device, overwrite, progress or silent) as runs:
         labelled, scores = read_labelled(data), []
-        numbers = [] if folds is None else fold_numbers(labelled, folds, specimen, seed)
+        numbers = np.empty(0) if folds is None else fold_numbers(labelled, folds, specimen, seed)
         for fold in range(folds or 0):
             learned, held = (
                 [x for x, n in zip(labelled, numbers, strict=True) if (n == fold) == out] for out in (0, 1)

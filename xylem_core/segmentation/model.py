@@ -61,8 +61,8 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         raise ModelError(f"{path} was made by a newer Xylem. Upgrade Xylem to use it.")
     if sealed(content.replace(digest, UNSEALED.encode())) != content:
         raise damaged
-    card = Card(**{key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()})
-    return Model(content, card, session)
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    return Model(content, Card(**fields), session)
 
 
 def sealed(content: bytes) -> bytes:

@@ -64,7 +64,9 @@ def _probe(runtime: OnnxRuntime, image: Pixels, points: np.ndarray, reduction: f
     fibres have a workable width. Where no vessels show at all, the finest scale is trusted most.
     """
     view = View(image, 1 / reduction)
-    classes, context = (np.hstack(output) for output in vote(runtime, _patches(view, points), tta=False))
+    classes, context = (
+        np.concatenate(output, axis=1) for output in vote(runtime, _patches(view, points), tta=False)
+    )
     wood, cell_px = context[0] / 255, decode_cell_size(context[1] / 255)
     centres = cv2.connectedComponentsWithStats((classes[0] > 160).view(np.uint8))[3][1:]
     columns, rows = (centres / CONTEXT_STRIDE).astype(int).T

@@ -27,7 +27,7 @@ class WoodMap:
 
     def add(self, vessel: np.ndarray, wood: np.ndarray) -> None:
         sure = cv2.resize(
-            cv2.compare(vessel[::2, ::2], 230, cv2.CMP_GT), wood.shape[::-1], interpolation=cv2.INTER_AREA
+            (vessel[::2, ::2] > 230) * np.uint8(255), wood.shape[::-1], interpolation=cv2.INTER_AREA
         )
         self._strips.append(np.stack([wood, sure]))
 

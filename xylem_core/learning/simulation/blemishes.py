@@ -65,8 +65,8 @@ def _plate(chance: Chance, marks: np.ndarray, centre: complex, size: float, cell
     for step in chance.uniform(-0.5, 0.2) + chance.uniform(0.1, 0.25) * np.arange(
         chance.choice([1, 1, 3, 6])
     ):
-        ends = [_pixel(centre + across * (1j * step + side)) for side in (-1, chance.uniform(0.2, 1.2))]
-        cv2.line(marks, *ends, tone, max(1, int(0.1 * cell_px)))
+        start, end = [_pixel(centre + across * (1j * step + side)) for side in (-1, chance.uniform(0.2, 1.2))]
+        cv2.line(marks, start, end, tone, max(1, int(0.1 * cell_px)))
 
 
 def _crescent(chance: Chance, marks: np.ndarray, centre: complex, size: float, cell_px: float) -> None:

@@ -8,7 +8,7 @@ from xylem_core.learning.simulation.chance import Chance
 
 def photograph(chance: Chance, picture: np.ndarray, cell_px: float, wild: bool = False) -> np.ndarray:
     """Blur, light, noise and compression; `wild` adds colours that no common stain gives."""
-    image = picture.astype(np.float32) / 255
+    image: np.ndarray = picture.astype(np.float32) / 255
     if chance.odds(0.75):
         image = cv2.GaussianBlur(image, (0, 0), chance.uniform(0.25, 0.55 + 0.11 * cell_px))
     if chance.odds(0.25):
@@ -18,15 +18,15 @@ def photograph(chance: Chance, picture: np.ndarray, cell_px: float, wild: bool =
     if wild:
         image = _recolour(chance, image)
     coarse = chance.normal(1, chance.uniform(0, 0.07), (3, 3)).astype(np.float32)
-    light = cv2.resize(coarse, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    light: np.ndarray = cv2.resize(coarse, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     if chance.odds(0.15):  # a stitching seam
         (light if chance.odds(0.5) else light.T)[: chance.integers(min(light.shape))] *= chance.uniform(
             0.88, 1.05
         )
     if chance.odds(0.12):  # the marks of a nicked knife
         heading = chance.uniform(0, np.pi)
-        rows, columns = np.indices(light.shape, np.float32, sparse=True)
-        across = rows * np.float32(np.cos(heading)) + columns * np.float32(np.sin(heading))
+        rows, columns = np.ogrid[: light.shape[0], : light.shape[1]]
+        across = rows * np.cos(heading) + columns * np.sin(heading)
         for mark in chance.uniform(across.min(), across.max(), chance.integers(1, 4)).tolist():
             light += chance.uniform(-0.25, 0.1) * np.clip(
                 1 - np.abs(across - mark) / chance.spread(1, 5), 0, 1

@@ -55,7 +55,9 @@ def paint(
     np.copyto(lumen, opened, where=is_vessel)
     labels = np.where(is_vessel & (lumen >= 0.5), owner + 1, 0).astype(np.int32)
 
-    uneven = np.exp(chance.uniform(0, 0.22) * chance.waves(*cells.points.T, chance.spread(15, 120)))
+    uneven = np.exp(
+        chance.uniform(0, 0.22) * chance.waves(cells.points[:, 0], cells.points[:, 1], chance.spread(15, 120))
+    )
     uneven *= chance.lognormal(0, chance.uniform(0.02, 0.12), len(uneven))
 
     def colours(stain: np.ndarray) -> np.ndarray:
@@ -67,12 +69,16 @@ def paint(
     contents = colours(cells.fill_stain)
     if chance.odds(0.35):  # starch and shrunken protoplasts fill a cell only in part
         share = np.clip(0.8 + _noise(chance, shape, cell_px * chance.spread(0.2, 0.7)), 0, 1.4)
-        contents = ~cv2.multiply(~contents, cv2.merge([share] * 3), dtype=cv2.CV_8U)
+        contents = _deepened(contents, share)
     picture = cv2.blendLinear(contents, walls, lumen, 1 - lumen)
     mottle = 1 + chance.uniform(0, 0.2) * _noise(chance, shape, cell_px * chance.spread(0.2, 0.8))
-    picture = ~cv2.multiply(~picture, cv2.merge([mottle] * 3), dtype=cv2.CV_8U)
+    picture = _deepened(picture, mottle)
     blemish(chance, picture, labels, pores, stains, cell_px)
     return picture, labels, cells.wood.take(owner)
+
+
+def _deepened(picture: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    return 255 - cv2.multiply(255 - picture, cv2.merge([factor] * 3), dtype=cv2.CV_8U)
 
 
 def _vessel_cells(chance: Chance, pores: Pores) -> Cells:
@@ -94,7 +100,7 @@ def _voronoi(cells: Cells, shape: tuple[int, int], cell_px: float) -> np.ndarray
     _, nearest = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
     first_seed = np.zeros(nearest.max() + 1, np.int32)
     first_seed[nearest[row, column]] = np.maximum.accumulate(np.where(cells.joins, 0, np.arange(len(row))))
-    return first_seed.take(nearest[pad:-pad, pad:-pad])
+    return first_seed.take(np.asarray(nearest[pad:-pad, pad:-pad], np.int32))
 
 
 def _noise(chance: Chance, shape: tuple[int, ...], length: float) -> np.ndarray:
@@ -106,8 +112,9 @@ def _wrinkle(chance: Chance, owner: np.ndarray, cell_px: float) -> np.ndarray:
     """Bend the straight walls of the lattice."""
     length = cell_px * chance.spread(0.6, 2.5)
     size = length * chance.uniform(0.02, 0.13)
-    rows, columns = (axis + size * _noise(chance, owner.shape, length)
-                     for axis in np.indices(owner.shape, np.float32, sparse=True))  # fmt: skip
+    rows, columns = (size * _noise(chance, owner.shape, length) for _ in range(2))
+    rows += np.arange(owner.shape[0], dtype=np.float32)[:, None]
+    columns += np.arange(owner.shape[1], dtype=np.float32)
     return cv2.remap(owner, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
 
 

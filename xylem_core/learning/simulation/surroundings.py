@@ -18,7 +18,7 @@ def grow_pith(chance: Chance, stem: Stem) -> list[Cells]:
                   filled=chance.choice([0, 0.1, 0.5]))  # fmt: skip
     if chance.odds(0.35):
         core = _swell(chance, core, size * chance.uniform(1.1, 1.8), chance.spread(0.01, 0.1))
-    torn = chance.waves(*core.points.T, 20) > chance.uniform(1, 3)
+    torn = chance.waves(core.points[:, 0], core.points[:, 1], 20) > chance.uniform(1, 3)
     core.wall_stain[torn] = core.fill_stain[torn] = 0
     return [core, _layer(chance, stem, stem.pith - sheath, stem.pith, chance.uniform(1.2, 2.4), 1,
                          chance.uniform(0.15, 0.5), stain * 1.2, filled=chance.random())]  # fmt: skip
@@ -75,7 +75,7 @@ def _swell(chance: Chance, cells: Cells, reach: float, share: float) -> Cells:
 
 def _slide(chance: Chance, stem: Stem, inner: float, outer: float) -> Cells:
     cells = _layer(chance, stem, inner, outer, 2, 1, 0.1, np.zeros(3), filled=0)
-    debris = chance.waves(*cells.points.T, 6) > chance.uniform(2.1, 3.5)
+    debris = chance.waves(cells.points[:, 0], cells.points[:, 1], 6) > chance.uniform(2.1, 3.5)
     cells.wall_stain[debris] = chance.dirichlet([1, 1, 1])
     return cells
 

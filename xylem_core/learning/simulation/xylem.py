@@ -107,7 +107,9 @@ def _make_room(points: np.ndarray, pores: Pores, force: float) -> tuple[np.ndarr
 def _mark_seasons(chance: Chance, stem: Stem, cells: Cells, radius: np.ndarray, band: float) -> None:
     ring, since, until = stem.season(radius)
     rings = len(stem.ring_edges)
-    clarity = chance.uniform(0.5, 1.2, rings)[ring] * (1 + 0.3 * chance.waves(*cells.points.T, 40)).clip(0.1)
+    clarity = chance.uniform(0.5, 1.2, rings)[ring] * (
+        1 + 0.3 * chance.waves(cells.points[:, 0], cells.points[:, 1], 40)
+    ).clip(0.1)
     late = np.exp(-until / (band * chance.spread(0.7, 5))) * clarity
     cells.wall *= (
         1 + chance.uniform(0, 0.6) * (since / (since + until) - 0.5) + chance.uniform(0.1, 0.9) * late
