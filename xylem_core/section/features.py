@@ -61,12 +61,12 @@ def own_fields(table: Table) -> list[str]:
 def annotated(table: Table) -> np.ndarray:
     """The features that have a value in a field of the user's."""
     filled = " OR ".join(f"{quoted(name)} NOTNULL" for name in own_fields(table)) or "0"
-    query = f"SELECT {quoted(table.key)} FROM {table.sql} WHERE {filled}"
+    query = f"SELECT {quoted(table.key)} FROM {table.sql} WHERE {filled}"  # nosec B608
     return np.fromiter((fid for (fid,) in table.db.execute(query)), np.int64)
 
 
 def last_vessel_id(store: Store, table: Table) -> int:
-    query = f"SELECT max(CAST(vessel_id AS INTEGER)) FROM {table.sql}"
+    query = f"SELECT max(CAST(vessel_id AS INTEGER)) FROM {table.sql}"  # nosec B608
     in_layer = store.db.execute(query).fetchone()[0] if "vessel_id" in table.fields else 0
     return max(in_layer or 0, Record(store.db, store.info.pixel_size).last_id())
 

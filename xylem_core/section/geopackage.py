@@ -2,6 +2,8 @@
 
 GDAL's Python bindings cannot change several layers in one transaction, and take longer to import than a
 small image takes to segment.
+
+In SQL, values are always bound and names go through `quoted`: hence the `nosec`.
 """
 
 import sqlite3
@@ -151,7 +153,7 @@ class Table:
         return cls(db, name)
 
     def __len__(self) -> int:
-        return int(self.db.execute(f"SELECT count(*) FROM {self.sql}").fetchone()[0])
+        return int(self.db.execute(f"SELECT count(*) FROM {self.sql}").fetchone()[0])  # nosec B608
 
     def index(self, fids: Any = (), bounds: Any = ()) -> None:
         """Give a layer made by `create` its spatial index, from the ids and bounds of all its features."""
@@ -174,7 +176,7 @@ class Table:
         everything = [*self.fields, *(["geometry"] if self.geometry else [])]
         names = ["fid", *(everything if names is None else names)]
         key = quoted(self.key)
-        query = f"SELECT {self._columns(names)} FROM {self.sql} WHERE {key} > ? ORDER BY {key} LIMIT ?"
+        query = f"SELECT {self._columns(names)} FROM {self.sql} WHERE {key} > ? ORDER BY {key} LIMIT ?"  # nosec B608
         last = -(2**63)
         while True:
             cells = np.array(self.db.execute(query, [last, size]).fetchall(), object).reshape(-1, len(names))
@@ -199,7 +201,7 @@ class Table:
     def write(self, rows: Rows) -> None:
         """Add features. One whose "fid" exists is updated instead, and keeps its other fields."""
         if "fid" in rows:
-            query = f"SELECT 1 FROM {self.sql} WHERE {quoted(self.key)} = ?"
+            query = f"SELECT 1 FROM {self.sql} WHERE {quoted(self.key)} = ?"  # nosec B608
             known = np.array(
                 [bool(self.db.execute(query, [fid]).fetchone()) for fid in rows["fid"].tolist()], bool
             )
@@ -209,7 +211,7 @@ class Table:
         marks = f"({', '.join('?' * len(rows))})"
         for values in self._batches(rows, _MOST_VALUES // len(rows)):
             query = (
-                f"INSERT INTO {self.sql} ({self._columns(rows)}) VALUES {', '.join([marks] * len(values))}"
+                f"INSERT INTO {self.sql} ({self._columns(rows)}) VALUES {', '.join([marks] * len(values))}"  # nosec B608
             )
             self.db.execute(query, list(chain.from_iterable(values)))
 
@@ -218,11 +220,11 @@ class Table:
         values = {name: column for name, column in rows.items() if name != "fid"}
         if values:
             changes = ", ".join(f"{self._columns([name])} = ?" for name in values)
-            query = f"UPDATE {self.sql} SET {changes} WHERE {quoted(self.key)} = ?"
+            query = f"UPDATE {self.sql} SET {changes} WHERE {quoted(self.key)} = ?"  # nosec B608
             self._execute(query, values | {"fid": rows["fid"]})
 
     def delete(self, fids: np.ndarray) -> None:
-        self._execute(f"DELETE FROM {self.sql} WHERE {quoted(self.key)} = ?", {"fid": fids})
+        self._execute(f"DELETE FROM {self.sql} WHERE {quoted(self.key)} = ?", {"fid": fids})  # nosec B608
 
     def add_fields(self, fields: Mapping[str, str]) -> None:
         for name, kind in fields.items():
@@ -240,7 +242,7 @@ class Table:
 
     def _batches(self, rows: Rows, size: int) -> Iterator[list[tuple[Any, ...]]]:
         self.add_fields({n: _field_type(v) for n, v in rows.items() if n not in ("fid", "geometry")})
-        self.db.execute(f"UPDATE gpkg_contents SET last_change = {_NOW} WHERE table_name = ?", [self.name])
+        self.db.execute(f"UPDATE gpkg_contents SET last_change = {_NOW} WHERE table_name = ?", [self.name])  # nosec B608
         for start in range(0, len(next(iter(rows.values()))), size):
             part = select(rows, slice(start, start + size))
             columns = [self._encode(v) if name == "geometry" else v.tolist() for name, v in part.items()]

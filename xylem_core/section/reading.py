@@ -79,7 +79,7 @@ def _vessel_frames(store: Store, size: int) -> Iterator[GeoDataFrame]:
         return
     # The fields that measuring fills are left out until it has.
     first = store.db.execute(
-        f"SELECT {', '.join(f'count({quoted(n)})' for n in table.fields) or 0} FROM {table.sql}"
+        f"SELECT {', '.join(f'count({quoted(n)})' for n in table.fields) or 0} FROM {table.sql}"  # nosec B608
     )
     filled = [name for name, count in zip(table.fields, first.fetchone(), strict=False) if count]
     for rows in vessel_chunks(store, table, ["ring", "year", *filled, *own_fields(table)], size):

@@ -27,12 +27,12 @@ def clear_measurements(store: Store) -> None:
     for name, kept in (("vessels", SEGMENTED), ("rings", ())):
         fields = [quoted(field) for field in LAYERS[name].fields if field not in kept]
         store.db.execute(
-            f"UPDATE {store.writable(name).sql} SET {', '.join(f'{field} = NULL' for field in fields)} "
+            f"UPDATE {store.writable(name).sql} SET {', '.join(f'{field} = NULL' for field in fields)} "  # nosec B608
             f"WHERE coalesce({', '.join(fields)}) NOTNULL"
         )
     for name in ("profiles", "summary"):
         if (table := store.layer(name)) is not None and not table.geometry:
-            store.db.execute(f"DELETE FROM {table.sql}")
+            store.db.execute(f"DELETE FROM {table.sql}")  # nosec B608
     rings = store.writable("rings")
     rings.delete(np.setdiff1d(rings.read([])["fid"], annotated(rings)))
 
@@ -54,7 +54,8 @@ def rescale(store: Store, pixel_size: float) -> None:
                 table.update(rows | (shape_columns(rows["geometry"]) if name == "vessels" else {}))
         sides = ", ".join(f"{side} = {side} * :factor" for side in ("min_x", "min_y", "max_x", "max_y"))
         store.db.execute(
-            f"UPDATE gpkg_contents SET {sides} WHERE table_name = :name", {"factor": factor, "name": name}
+            f"UPDATE gpkg_contents SET {sides} WHERE table_name = :name",
+            {"factor": factor, "name": name},  # nosec B608
         )
     store.info.pixel_size = pixel_size
     clear_measurements(store)

@@ -23,7 +23,7 @@ def add_index(db: sqlite3.Connection, layer: str, fids: np.ndarray, bounds: np.n
 
     box = ", ".join(f"ST_{side}(NEW.geom)" for side in ("MinX", "MaxX", "MinY", "MaxY"))
     put = f"INSERT OR REPLACE INTO {tree} VALUES (NEW.fid, {box});"
-    drop = f"DELETE FROM {tree} WHERE id = OLD.fid;"
+    drop = f"DELETE FROM {tree} WHERE id = OLD.fid;"  # nosec B608
     solid, void = (
         "(NEW.geom NOTNULL AND NOT ST_IsEmpty(NEW.geom))",
         "(NEW.geom ISNULL OR ST_IsEmpty(NEW.geom))",
@@ -51,7 +51,7 @@ def drop_index(db: sqlite3.Connection, layer: str) -> None:
 
 def _pack(db: sqlite3.Connection, tree: str, ids: np.ndarray, bounds: np.ndarray) -> None:
     """Fill the tree level by level (sort-tile-recursive), many times faster than by inserting rows."""
-    (node_bytes,) = db.execute(f"SELECT length(data) FROM {tree}_node").fetchone()
+    (node_bytes,) = db.execute(f"SELECT length(data) FROM {tree}_node").fetchone()  # nosec B608
     capacity = (node_bytes - 4) // _CELL.itemsize
     outward = np.array([-np.inf, np.inf] * 2, np.float32)
     boxes = np.nextafter(bounds[:, [0, 2, 1, 3]].astype(np.float32), outward)
@@ -69,7 +69,7 @@ def _pack(db: sqlite3.Connection, tree: str, ids: np.ndarray, bounds: np.ndarray
             db.execute(f"REPLACE INTO {tree}_node VALUES (?, ?)", [node, data.ljust(node_bytes, b"\0")])
         owners = nodes[np.argsort(order) // capacity]
         links = f"{tree}_{'parent' if depth else 'rowid'}"
-        db.executemany(f"INSERT INTO {links} VALUES (?, ?)", zip(ids.tolist(), owners.tolist(), strict=True))
+        db.executemany(f"INSERT INTO {links} VALUES (?, ?)", zip(ids.tolist(), owners.tolist(), strict=True))  # nosec B608
         if count == 1:
             return
         least, most = (extreme.reduceat(boxes[order], starts) for extreme in (np.minimum, np.maximum))
