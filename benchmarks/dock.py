@@ -109,9 +109,7 @@ def time_dock(iface, user, folder, count):
             times.append(seconds(action))
             ticks.append(time.perf_counter())
             stall = max(stall, *(b - a for a, b in pairwise(ticks)))
-        print(
-            f"{title:34} {statistics.median(times):5.2f} s, worst {max(times):5.2f} s, stall {stall:.2f} s"
-        )
+        print(f"{title:34} {statistics.median(times):5.2f} s, worst {max(times):5.2f} s, stall {stall:.2f} s")
 
     report("Open, to a filled table", lambda: user.open(folder / "mosaic.gpkg"))
     frame, rings = user.bench.frame.boundingBox(), len(user.rings)

@@ -49,6 +49,7 @@ class XylemDock(QgsDockWidget):
         self.setAcceptDrops(True)
         self.bench = bench = Workbench(iface, self)
         self.rings = RingPanel(bench)
+        self._rings_sized = False
         self.scale_bar = ScaleBar(bench.canvas)
         self.footer = Footer(bench, self._show_setup)
         self.setup = SetupPage(bench)
@@ -150,8 +151,8 @@ class XylemDock(QgsDockWidget):
             shortcut.setEnabled(has_section)
         self.scale_bar.setVisible(has_section)
         self.rings.setVisible(has_section)
-        window = self.bench.iface.mainWindow()
-        if has_section and self.rings.height() < window.height() / 4:
+        if has_section and not self._rings_sized:  # once, so that the user's own choice stays
+            window, self._rings_sized = self.bench.iface.mainWindow(), True
             window.resizeDocks([self.rings], [window.height() * 3 // 10], Qt.Orientation.Vertical)
         self.show_step(0)
         if self.bench.image is not None:

@@ -78,7 +78,9 @@ def _read_file(path: Path, layer: str) -> geopandas.GeoDataFrame:
     try:
         names = [name for name, kind in pyogrio.list_layers(path) if kind]
         names = [name for name in names if name.lower() == layer] or names
-        if len(names) != 1:
+        if not names:
+            raise InputError(f"{path} holds no shapes. Give a vector file, such as a GeoPackage.")
+        if len(names) > 1:
             raise InputError(f"{path} has {len(names)} layers with shapes. Name the wanted one {layer}.")
         table = geopandas.read_file(path, layer=names[0], on_invalid="fix")
         # GeoJSON has no way to name the section's CRS, and reports degrees whatever it holds.

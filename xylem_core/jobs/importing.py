@@ -40,6 +40,8 @@ def import_roxas(
 
 def _find(path: Path) -> tuple[Path, ModuleType]:
     """The path that the project's files begin with, and the module that reads them."""
+    if not path.exists() and not path.parent.is_dir():
+        raise InputError(f"{path} does not exist.")
     folder, name = (path, None) if path.is_dir() else (path.parent, path.name.lower())
     found = [
         (folder / file.name[: -len(reader.MARKER)], reader)

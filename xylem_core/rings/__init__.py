@@ -1,4 +1,4 @@
 """From drawn boundaries to dated rings and their statistics.
 
-strokes → junctions → direction → order → dating → zones → widths, positions, weights → statistics
+strokes → junctions → direction → order → dating → zones → widths, positions, weights → anatomy → measurement
 """

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +26,12 @@ class Position(NamedTuple):
 class Locator:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._track = cache(lambda front: Track(front.drawn))
+        self._tracks: dict[Front, Track] = {}
+
+    def _track(self, front: Front) -> Track:
+        if front not in self._tracks:
+            self._tracks[front] = Track(front.drawn)
+        return self._tracks[front]
 
     def zones(self, points: np.ndarray) -> np.ndarray:
         """The index of the zone that each point is in, or −1. A point on a boundary goes with the older."""

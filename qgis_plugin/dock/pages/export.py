@@ -24,6 +24,7 @@ class ExportPage(Page):
         for name, kind in FORMATS.items():
             self.row(self.button(f"{kind.title}…", partial(self._export, name)))
             self.text(kind.contents)
+            self.column.addSpacing(12)
         self.heading("Report")
         self.row(self.button("Write the report…", self._report, icon="mIconReport"))
         self.text("One web page with the overlay, the series by year, flags and settings")

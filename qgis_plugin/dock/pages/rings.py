@@ -27,9 +27,10 @@ class RingsPage(Page):
 
     def __init__(self, bench: Workbench) -> None:
         super().__init__(bench)
-        self.heading("Boundaries")
+        self.heading("Suggestions")
         self.suggestions = SuggestionsBox(bench)
         self.column.addWidget(self.suggestions)
+        self.heading("Boundaries")
         self.row(
             self.tool("Draw", self._draw, f"A ring boundary. {LINE}", "mActionCaptureLine", "B"),
             self.tool(

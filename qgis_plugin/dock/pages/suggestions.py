@@ -72,7 +72,7 @@ class SuggestionsBox(Page):
     def _suggested(self, proposed: dict[str, Any]) -> None:
         suggestions.replace(self.bench.edits, proposed)
         found = [len(proposed[f"suggested_{name}"]) for name in ("boundaries", "exclusions")]
-        self.bench.say("Suggested: boundaries {}, damaged areas {}.".format(*found))
+        self.bench.say("Boundaries suggested: {}. Damaged areas: {}.".format(*found))
         self._bring_into_view()
 
     def _decide(self, count: int | None, accept: bool) -> None:
