@@ -141,7 +141,7 @@ def test_narrow_strips_of_large_vessels_average_to_the_uncut_truth(crack):
     a = np.append(random.uniform(0.13, 0.2, 16), random.uniform(0.01, 0.04, 120))
     lines, names = [level(depth, 0, 4) for depth in range(5)], ["density_mm2", "mean_area_um2", "dh_um", "ks"]
     size, exclusions = ((2.2, 4), [shapely.box(1, -4, 1.2, 0)]) if crack else ((1, 4), [])
-    truth = measured(ellipses(x + 1, y, a, a * 0.75, 90), lines, size=(4, 4)).summary[names] * (2, 1, 1, 2)
+    truth = measured(ellipses(x + 1, y, a, a * 0.75, 90), lines, size=(4, 4)).summary[names] * [2, 1, 1, 2]
     corrected, plain = [], []
     for shift in shifts:
         tiled = np.concatenate([ellipses(x - shift + step, y, a, a * 0.75, 90, 16) for step in (-2, 0, 2, 4)])

@@ -57,10 +57,10 @@ def best_path(
     weights = sample(ridge, guide[:, None] + normals[:, None] * near) ** 2 + 1e-6
     crest, trust = (weights * near).sum(axis=1) / weights.sum(axis=1), weights.mean(axis=1)
     trust[pins] += 1
-    shift = _bridged(crest, trust)
+    path = guide + normals * _bridged(crest, trust)
     if guide[0] == guide[-1]:
-        shift[-1] = shift[0]
-    return _smoothed(guide + normals * shift)
+        path[-1] = path[0]
+    return _smoothed(path)
 
 
 def _bridged(values: np.ndarray, trust: np.ndarray) -> np.ndarray:
