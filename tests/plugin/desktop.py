@@ -41,6 +41,7 @@ def launch(scenario, *arguments, set_up=False):
         )
         environment = {k: v for k, v in os.environ.items() if not (set_up and k == "XYLEM_PYTHON")}
         environment.pop("QGIS_CUSTOM_CONFIG_PATH", None)
+        environment.setdefault("DISPLAY", "")  # QGIS insists on the variable even when it draws off screen
         command = [
             "qgis",
             "--nologo",
