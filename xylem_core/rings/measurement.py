@@ -226,7 +226,7 @@ class Measurement:
 def _areas(gross: shapely.Geometry, net: shapely.Geometry) -> dict[str, float]:
     return {
         "gross_area_mm2": gross.area,
-        "excluded_area_mm2": max(gross.area - net.area, 0),
+        "excluded_area_mm2": abs(round(gross.area - net.area, 12)),  # less the noise of floating point
         "area_mm2": net.area,
     }
 
