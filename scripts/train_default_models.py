@@ -37,11 +37,11 @@ CARDS = {
     "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2, 9)),
     "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
 }
-SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3, small_crop=128), "rings": Schedule(5000, 4, 192, 4e-3)}
+SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3, small_crop=128), "rings": Schedule(5000, 4, 192, 2.5e-3)}
 # The paper's networks and optimiser on the same data, for comparison.
 CARDS |= {name: Card(name, name, "tu-resnet34", cell_px=CARDS["vessels"].cell_px) for name in PUBLISHED}
 SCHEDULES |= dict.fromkeys(PUBLISHED, Schedule(400, 4, 128, 1e-3, plain_adam=True))
-SCENES = {"vessels": 2700, "rings": 800}
+SCENES = {"vessels": 5000, "rings": 3600}
 
 
 def real_examples(micrographs: Path, specimen: str, cell_sizes: tuple[float, ...]) -> list[Example]:

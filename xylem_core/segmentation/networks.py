@@ -81,7 +81,7 @@ class Published(_Normalised):
         super().__init__(card)
         import segmentation_models_pytorch as smp
 
-        weights = "imagenet" if pretrained else None
+        weights = True if pretrained else None
         self.network = smp.create_model(card.architecture, card.encoder, weights, classes=len(card.classes))
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:

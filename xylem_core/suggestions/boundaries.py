@@ -94,9 +94,7 @@ def _confidence(evidence: Evidence, ridge: np.ndarray, path: np.ndarray) -> floa
 
 def _within_wood(evidence: Evidence, path: np.ndarray) -> bool:
     """The cambium guides the fronts, but is no boundary between two rings."""
-    return all(
-        np.median(evidence.in_wood(path + side * normals_of(path))) > 0.5 for side in (-BESIDE, BESIDE)
-    )
+    return all(evidence.in_wood(path + side * normals_of(path)).mean() > 0.85 for side in (-BESIDE, BESIDE))
 
 
 def _xy(points: np.ndarray) -> np.ndarray:

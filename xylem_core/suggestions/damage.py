@@ -14,6 +14,7 @@ from xylem_core.vessels.regions import regions
 
 LEAST_PEAK, EDGE = 0.75, 0.25  # an area is sure somewhere, and reaches out to where it is doubtful
 LEAST_CELLS = 4
+LEAST_WOOD = 0.7  # dark bark and the rim of the pith look like folds
 
 
 class Damage(NamedTuple):
@@ -32,6 +33,8 @@ def outline_damage(evidence: Evidence) -> list[Damage]:
         window = np.s_[top : top + height + 4, left : left + width + 4]
         own = labels[window] == label
         if cells < LEAST_CELLS or harm[window][own].max() < 255 * LEAST_PEAK:
+            continue
+        if evidence.wood[window][own].mean() < 255 * LEAST_WOOD:
             continue
         reason = REASONS[int(np.argmax([plane[window][own].sum() for plane in evidence.damage]))]
         field = cv2.convertScaleAbs(harm[window] * (own | (labels[window] == 0)), alpha=0.5 / EDGE)
