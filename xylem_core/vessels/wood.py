@@ -13,8 +13,9 @@ from xylem_core.segmentation.view import View
 from xylem_core.vessels.regions import regions
 
 LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
-LEANING = 25  # of 255, towards wood: training weighs the rarer pith and bark up
-NEAR_VESSELS = 60  # of 255, likewise
+LEAST_SHARE = 0.02  # of the largest piece; a smaller one is a patch of pith or bark
+BLANK = 16  # empty slide is within this many levels of the brightest tone
+NEAR_VESSELS = 60  # of 255, towards wood
 
 
 class WoodMap:
@@ -36,7 +37,7 @@ class WoodMap:
         if not self._strips:
             return None
         fine, vessel = np.concatenate(self._strips, axis=1)
-        wood = cv2.addWeighted(fine, 0.5, self._survey(), 0.5, LEANING)
+        wood = cv2.addWeighted(fine, 0.5, self._survey(), 0.5, 0)
         wood = cv2.add(wood, cv2.dilate((vessel > 0) * np.uint8(NEAR_VESSELS), np.ones((5, 5))))
         # The middle of a very wide vessel looks like empty slide.
         wood = np.maximum(wood, cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7))))
@@ -44,12 +45,24 @@ class WoodMap:
             count, patches = cv2.connectedComponents((wood > 127).view(np.uint8))
             barren = np.bincount(patches[vessel > 0], minlength=count) == 0
             wood[barren[patches] & (patches > 0)] = 0
-        parts = regions(wood, LEAST_WOOD, LEAST_HOLE, blur=1.5)
+        parts = regions(self._without_margins(wood, vessel), LEAST_WOOD, LEAST_HOLE)
         if not len(parts):
             return None
+        parts = parts[shapely.area(parts) >= LEAST_SHARE * shapely.area(parts).max()]
         return shapely.transform(
             shapely.multipolygons(parts), lambda p: self._view.to_image(p * CONTEXT_STRIDE)
         )
+
+    def _without_margins(self, wood: np.ndarray, vessel: np.ndarray) -> np.ndarray:
+        """Mirrored at the image's edge, a narrow margin of empty slide looks like a tear in the wood."""
+        inside = wood > 127
+        if not inside.any():
+            return wood
+        tone = self._view.image.read(*self._view.window, (len(wood), wood.shape[1])).min(axis=2)
+        blank = tone.max() - min(BLANK, (tone.max() - np.median(tone[inside])) / 4)
+        tissue = inside & ((tone <= blank) | (vessel > 0))
+        edges, _ = cv2.findContours(tissue.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        return wood * cv2.fillConvexPoly(np.zeros_like(wood), cv2.convexHull(np.concatenate(edges)), 1)
 
     def _survey(self) -> np.ndarray:
         view = View(self._view.image, ring_scale(self._fibre_px), self._view.window)
