@@ -20,6 +20,7 @@ import labels
 import xylem_core
 from xylem_core.evaluation.scoring import Predictor, score_vessels
 from xylem_core.evaluation.vessels import compare_vessels
+from xylem_core.imaging.coordinates import to_pixels
 from xylem_core.learning.labelled import Labelled, read_labelled
 from xylem_core.learning.simulation.specimen import POROSITIES
 from xylem_core.segmentation.model import load_model
@@ -67,20 +68,22 @@ def tuned_threshold(data: list[Labelled]):
 
 def default_model_details(micrographs: Path, specimen: str) -> str:
     """On whole images: detections outside the wood, and the effect of enlarging."""
-    outside = total = 0
+    outside, total = np.zeros(2, int), 0
     changes = []
     for image in labels.labelled_images(micrographs, specimen):
         picture, wood = cv2.imread(str(image))[..., ::-1], labels.labelled(image).wood
-        vessels = xylem_core.segment(picture, 1000)  # so that millimetres are pixels
+        vessels = xylem_core.segment(picture, 1)
         if wood is not None:
-            outside += (~centred_in(vessels.scale(1, -1, origin=(0, 0)).to_numpy(), wood.buffer(3))).sum()
+            astray = ~centred_in(to_pixels(vessels.geometry.to_numpy(), 1), wood.buffer(3))
+            outside += (astray.sum(), (astray & ~vessels.excluded).sum())
             total += len(vessels)
         for factor in (2, 4):
             larger = cv2.resize(picture, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
-            again = xylem_core.segment(larger, 1000 / factor)
+            again = xylem_core.segment(larger, 1 / factor)
             count, area = len(again) / len(vessels) - 1, again.area.sum() / vessels.area.sum() - 1
             changes.append(f"  {image.stem} ×{factor}: count {count:+.1%}, area {area:+.1%}")
-    return "\n".join([f"{specimen}: {outside} of {total} detections outside the wood", *changes])
+    title = f"{specimen}: {outside[0]} of {total} detections outside the wood, {outside[1]} not excluded"
+    return "\n".join([title, *changes])
 
 
 def main() -> None:

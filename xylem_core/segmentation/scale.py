@@ -6,7 +6,7 @@ import numpy as np
 from xylem_core.segmentation.card import CONTEXT_STRIDE, decode_cell_size
 from xylem_core.segmentation.model import Model, load_model
 from xylem_core.segmentation.runtimes import OnnxRuntime
-from xylem_core.segmentation.view import Pixels, View
+from xylem_core.segmentation.view import Pixels, View, resize
 from xylem_core.segmentation.voting import vote
 
 PROBE = 192  # px
@@ -15,6 +15,7 @@ REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
 ENOUGH_VESSELS = 15
+LEAST_DETAIL = 0.28  # sharp images lose 0.3 to 0.6 by halving
 WIDEST_FIBRE_UM = 35
 RING_FIBRE_PX = 1.7
 
@@ -31,9 +32,12 @@ def choose_scale(
     least, most = model.card.cell_px
     if given:
         return given, cell_px if least / 2 <= given * cell_px <= most else None
-    if least <= cell_px <= most:
-        return 1, cell_px
-    return 2 if cell_px < least else 1 / max(2, round(cell_px / (0.6 * most))), cell_px
+    if cell_px < least:
+        return 2, cell_px
+    needed = 1 if cell_px <= most else max(2, round(cell_px / (0.6 * most)))
+    # Magnification that shows nothing more only looks like blur to the network.
+    harmless = (r for r in REDUCTIONS if needed < r <= cell_px / least and _detail(image, r) < LEAST_DETAIL)
+    return 1 / max(harmless, default=needed), cell_px
 
 
 def ring_scale(fibre_px: float) -> float:
@@ -95,6 +99,19 @@ def _tissue(image: Pixels) -> np.ndarray:
     contrast = np.array([image.read(*corner, side, side).std(axis=(0, 1)).max() for corner in corners])
     textured = np.array(corners)[contrast >= contrast.max() / 4] + side // 2
     return textured[np.linspace(0, len(textured) - 1, PATCHES + 2)[1:-1].round().astype(int)]
+
+
+def _detail(image: Pixels, reduction: int) -> float:
+    """The share of the tissue's fine contrast that is lost by reducing it."""
+    side = min(40, min(image.height, image.width) // reduction) * reduction
+    if not side:
+        return 1
+    lost, fine = 0.0, 1e-6
+    for top, left in (_tissue(image) - side // 2).clip(0, (image.height - side, image.width - side)).tolist():
+        grey = image.read(top, left, side, side).mean(axis=2, dtype=np.float32)
+        lost += cv2.norm(grey, resize(resize(grey, (side // reduction,) * 2), grey.shape)) ** 2
+        fine += cv2.norm(grey, cv2.GaussianBlur(grey, (0, 0), 2 * reduction)) ** 2
+    return float(np.sqrt(lost / fine))
 
 
 def _patches(view: View, points: np.ndarray) -> np.ndarray:

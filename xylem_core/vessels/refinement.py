@@ -10,6 +10,7 @@ from xylem_core.vessels.outlines import lean_polygons
 BLOCK = 2048
 PROBE = np.linspace(-1.5, 1.5, 13)  # along the outward normal, in working pixels
 LEAST_CONTRAST = 20
+SHARP = 0.8  # working pixels; an edge this narrow is trusted fully
 
 
 def refine(polygons: np.ndarray, image: Pixels, step: float) -> np.ndarray:
@@ -60,5 +61,8 @@ def _edge_offsets(profiles: np.ndarray) -> np.ndarray:
     excess = profiles - ((lumen + wall) / 2)[:, None]
     after = np.maximum(1, np.argmax(excess < 0, axis=1))
     above, below = (np.take_along_axis(excess, (after + side)[:, None], 1)[:, 0] for side in (-1, 0))
-    offsets = PROBE[after - 1] + (PROBE[1] - PROBE[0]) * above / (above - below).clip(1e-3)
-    return np.where((lumen - wall > LEAST_CONTRAST) & (np.abs(offsets) < 0.75), offsets, 0)
+    slope = (above - below).clip(1e-3) / (PROBE[1] - PROBE[0])
+    offsets = PROBE[after - 1] + above / slope
+    # Blur pulls the halfway point of a thin wall inwards, and a soft edge shows no more than the network saw.
+    trust = np.minimum(1, SHARP * slope / (lumen - wall).clip(1)) ** 2
+    return np.where((lumen - wall > LEAST_CONTRAST) & (np.abs(offsets) < 0.75), trust * offsets, 0)
