@@ -27,7 +27,6 @@ from xylem_core.segmentation.model import load_model
 from xylem_core.vessels.detection import label_outlines
 from xylem_core.vessels.regions import centred_in
 
-SPECIMENS = ("acsa_branch", "diffuse_porous", "tilia_stem")
 LEAST_WIDTH, WIDE = 6, 20  # px
 
 
@@ -100,9 +99,7 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         sets = {"simulated": simulated(Path(folder))}
-        for specimen in SPECIMENS:
-            images = map(labels.labelled, labels.labelled_images(given.micrographs, specimen))
-            sets[specimen] = [labelled for labelled in images if not labelled.region.is_empty]
+        sets |= {specimen: labels.reviewed(given.micrographs, specimen) for specimen in labels.CHECKS}
         for name, data in sets.items():
             methods = {key: Predictor(model, tta=key == "Default").vessels for key, model in models.items()}
             methods |= {"Default, no TTA": Predictor(load_model(), tta=False).vessels}
@@ -118,7 +115,7 @@ def main() -> None:
                     f"| {wide['area_bias']:+.1%} of {wide['vessels']} |",
                     flush=True,
                 )
-    for specimen in SPECIMENS:
+    for specimen in labels.CHECKS:
         print(default_model_details(given.micrographs, specimen), flush=True)
 
 

@@ -10,6 +10,7 @@ import shapely
 from xylem_core.learning.labelled import Labelled
 
 FOLDER = Path(__file__).parent
+CHECKS = ("acsa_branch", "diffuse_porous", "tilia_stem")  # never trained on
 
 
 def shapes(image: Path) -> dict[str, np.ndarray]:
@@ -33,3 +34,8 @@ def labelled(image: Path) -> Labelled:
     unsure = shapely.union_all(shapely.buffer(kinds["unsure"], 1.5, quad_segs=2))
     wood = shapely.union_all(shapely.make_valid(kinds["wood"])) if len(kinds["wood"]) else None
     return Labelled(image, shapely.union_all(kinds["reviewed"]) - unsure, kinds["vessel"], wood=wood)
+
+
+def reviewed(micrographs: Path, specimen: str) -> list[Labelled]:
+    """The images of a specimen in which vessels are labelled."""
+    return [x for x in map(labelled, labelled_images(micrographs, specimen)) if not x.region.is_empty]

@@ -15,6 +15,7 @@ import numpy as np
 
 import labels
 from xylem_core.cli.console import progress_bar, show_notes
+from xylem_core.evaluation.scoring import Predictor, score_vessels
 from xylem_core.learning.curriculum import cached, misscaled, ring_example, vessel_example
 from xylem_core.learning.datasets import by_area, vessel_examples
 from xylem_core.learning.examples import UNIT_WEIGHT, UNKNOWN, Example
@@ -37,7 +38,10 @@ CARDS = {
     "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2, 9)),
     "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
 }
-SCHEDULES = {"vessels": Schedule(14000, 4, 224, 4e-3, small_crop=128), "rings": Schedule(5000, 4, 192, 2.5e-3)}
+SCHEDULES = {
+    "vessels": Schedule(26000, 4, 224, 4e-3, small_crop=128),
+    "rings": Schedule(28000, 4, 192, 2.5e-3),
+}
 # The paper's networks and optimiser on the same data, for comparison.
 CARDS |= {name: Card(name, name, "tu-resnet34", cell_px=CARDS["vessels"].cell_px) for name in PUBLISHED}
 SCHEDULES |= dict.fromkeys(PUBLISHED, Schedule(400, 4, 128, 1e-3, plain_adam=True))
@@ -64,6 +68,14 @@ def ringless(example: Example, rings_known: bool) -> Example:
     )
     classes = np.full_like(example.classes, (255, 0, 0))
     return Example(example.picture, classes, (wood != UNKNOWN) * np.uint8(UNIT_WEIGHT * rings_known), context)
+
+
+def check_scores(micrographs: Path, specimen: str, model: Path) -> dict[str, float]:
+    """On real wood that was not trained on, for vessels of at least 6 px, against model-labelled outlines."""
+    scores = score_vessels(
+        labels.reviewed(micrographs, specimen), Predictor(load_model(model)).vessels, 6
+    ).pooled
+    return {key: round(scores[key], 3) for key in ("vessels", "f1", "area_bias")}
 
 
 def main() -> None:
@@ -117,7 +129,13 @@ def main() -> None:
         )
     schedule = replace(schedule, steps=len(losses), minutes=None)
     card.training = {"simulated_scenes": SCENES[lesson], "real_images": CREDITS, "schedule": asdict(schedule)}
-    save_model(network, card, options.work / f"{name}.onnx")
+    card.training["resumed"] = bool(options.start)
+    save_model(network, card, path := options.work / f"{name}.onnx")
+    if name == "vessels":
+        card.scores = {
+            specimen: check_scores(options.micrographs, specimen, path) for specimen in labels.CHECKS
+        }
+        save_model(network, card, path)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,6 @@ def disc_region(valid: np.ndarray, centre: Sequence[float], radius: float) -> np
         raise InputError(
             f"The centre has {len(centre)} coordinates. Give {np.ndim(valid)}, one for each axis."
         )
-    axes = np.indices(np.shape(valid), sparse=True)
-    return (np.asarray(valid) > 0) & (
-        sum((a - c) ** 2 for a, c in zip(axes, centre, strict=True)) <= radius**2
-    )
+    axes: tuple[np.ndarray, ...] = np.indices(np.shape(valid), sparse=True)
+    squares = sum((axis - middle) ** 2 for axis, middle in zip(axes, centre, strict=True))
+    return (np.asarray(valid) > 0) & (squares <= radius**2)

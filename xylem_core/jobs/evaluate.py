@@ -70,7 +70,7 @@ def overlap_table(
 ) -> pandas.DataFrame:
     """Mean and SD of the scores for four overlaps of 224 px tiles, each without and with TTA."""
     truths, loaded = read_labelled(data), load_model(model)
-    rows = {}
+    rows: dict[tuple[float, bool], pandas.Series] = {}
     for overlap in OVERLAPS:
         for tta in (False, True):
             (progress or silent)("Scoring", len(rows) / 2 / len(OVERLAPS))

@@ -104,13 +104,12 @@ def name_of(source: Source) -> str:
 def _unique_names(sources: list[Source]) -> list[str]:
     """Files of the same name are told apart by their folders, and anything else by a number."""
     names = [name_of(source) for source in sources]
-    for distinction in (
-        lambda i: Path(os.path.abspath(sources[i])).parent.name if isinstance(sources[i], str | Path) else "",
-        lambda i: str(i + 1),
-    ):
+    folders = [Path(os.path.abspath(s)).parent.name if isinstance(s, str | Path) else "" for s in sources]
+    for distinctions in (folders, [str(number + 1) for number in range(len(sources))]):
         counts = Counter(name.lower() for name in names)
         names = [
-            f"{distinction(i)}_{n}".lstrip("_") if counts[n.lower()] > 1 else n for i, n in enumerate(names)
+            f"{distinction}_{name}".lstrip("_") if counts[name.lower()] > 1 else name
+            for distinction, name in zip(distinctions, names, strict=True)
         ]
     return names
 

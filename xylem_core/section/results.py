@@ -54,8 +54,8 @@ def rescale(store: Store, pixel_size: float) -> None:
                 table.update(rows | (shape_columns(rows["geometry"]) if name == "vessels" else {}))
         sides = ", ".join(f"{side} = {side} * :factor" for side in ("min_x", "min_y", "max_x", "max_y"))
         store.db.execute(
-            f"UPDATE gpkg_contents SET {sides} WHERE table_name = :name",
-            {"factor": factor, "name": name},  # nosec B608
+            f"UPDATE gpkg_contents SET {sides} WHERE table_name = :name",  # nosec B608
+            {"factor": factor, "name": name},
         )
     store.info.pixel_size = pixel_size
     clear_measurements(store)
