@@ -11,8 +11,8 @@ from xylem_core.suggestions.fronts import Fronts, find_marks
 from xylem_core.suggestions.paths import STEP, best_path, evenly, normals_of
 
 REACH, STIFFNESS = 24, 2.0
-LEAST_CONFIDENCE = 0.3
-SHORT = 60  # px; a line of this length needs twice the confidence
+LEAST_SEED, LEAST_CONFIDENCE = 0.3, 0.43
+SHORT = 60  # px; a line this short needs twice the confidence
 CLEARANCE = 5  # px between two boundaries
 BESIDE = 9  # px from a line, where wood must lie on both sides
 
@@ -33,7 +33,7 @@ def trace_boundaries(evidence: Evidence, wood: shapely.Geometry) -> list[Boundar
     if len(marks.points) < SHORT / 4:
         return []
     fronts, ridge = Fronts(marks, evidence.view.height, evidence.view.width), evidence.ridge.copy()
-    tree, spent = shapely.STRtree(shapely.points(_xy(marks.points))), marks.strength < LEAST_CONFIDENCE
+    tree, spent = shapely.STRtree(shapely.points(_xy(marks.points))), marks.strength < LEAST_SEED
     found: list[Boundary] = []
     while not spent.all():
         mark = int(spent.argmin())
@@ -51,7 +51,7 @@ def trace_boundaries(evidence: Evidence, wood: shapely.Geometry) -> list[Boundar
             path, _confidence(evidence, ridge, path), float(evidence.outwardness(path, normals).mean())
         )
         spent[tree.query(boundary.line, "dwithin", CLEARANCE)] = True
-        if boundary.confidence >= LEAST_CONFIDENCE * max(1, (4 * SHORT / boundary.line.length) ** 0.5):
+        if boundary.confidence >= LEAST_CONFIDENCE * np.clip(4 * SHORT / boundary.line.length, 1, 4) ** 0.5:
             cv2.polylines(ridge, [_xy(path).astype(np.int32)], False, (0,), 2 * CLEARANCE + 3)
             found.append(boundary)
     return [boundary for boundary in found if _within_wood(evidence, boundary.points)]
