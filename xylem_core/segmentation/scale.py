@@ -15,6 +15,7 @@ REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
 ENOUGH_VESSELS = 15
+THIN_WALLS_PX = 2.9  # in narrower fibres a thin wall vanishes, and two of them pass for a vessel
 LEAST_DETAIL = 0.28  # sharp images lose 0.3 to 0.6 by halving
 WIDEST_FIBRE_UM = 35
 RING_FIBRE_PX = 1.7
@@ -36,8 +37,8 @@ def choose_scale(
         return 2, cell_px
     needed = 1 if cell_px <= most else max(2, round(cell_px / (0.6 * most)))
     # Magnification that shows nothing more only looks like blur to the network.
-    harmless = (r for r in REDUCTIONS if needed < r <= cell_px / least and _detail(image, r) < LEAST_DETAIL)
-    return 1 / max(harmless, default=needed), cell_px
+    further = (r for r in REDUCTIONS if needed < r <= cell_px / THIN_WALLS_PX)
+    return 1 / max((r for r in further if _detail(image, r) < LEAST_DETAIL), default=needed), cell_px
 
 
 def ring_scale(fibre_px: float) -> float:

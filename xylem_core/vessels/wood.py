@@ -15,6 +15,7 @@ from xylem_core.vessels.regions import regions
 LEAST_WOOD, LEAST_HOLE = 100, 150  # in context cells; a smaller hole is a tear or a vessel, not a pith
 LEAST_SHARE = 0.02  # of the largest piece; a smaller one is a patch of pith or bark
 BLANK = 16  # empty slide is within this many levels of the brightest tone
+FINE_SHARE = 0.28  # the vessel network often takes phloem for wood
 NEAR_VESSELS = 60  # of 255, towards wood
 
 
@@ -37,7 +38,7 @@ class WoodMap:
         if not self._strips:
             return None
         fine, vessel = np.concatenate(self._strips, axis=1)
-        wood = cv2.addWeighted(fine, 0.5, self._survey(), 0.5, 0)
+        wood = cv2.addWeighted(fine, FINE_SHARE, self._survey(), 1 - FINE_SHARE, 0)
         wood = cv2.add(wood, cv2.dilate((vessel > 0) * np.uint8(NEAR_VESSELS), np.ones((5, 5))))
         # The middle of a very wide vessel looks like empty slide.
         wood = np.maximum(wood, cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7))))
