@@ -84,7 +84,7 @@ def boundaries(folder: Path, count: int) -> None:
 
 def damage(folder: Path, count: int) -> None:
     """Against the same sections before they were damaged, measured over the same area."""
-    errors: dict[str, list[np.ndarray]] = {"without": [], "with": []}
+    errors: dict[str, list[np.ndarray]] = {"no": [], "suggested": [], "true": []}
     for seed in range(3000, 3000 + count):
         truth = simulated(folder, seed, damages=4)
         xylem_core.segment(truth.info.image, truth.info.pixel_size, folder / f"{seed}.gpkg")
@@ -96,8 +96,9 @@ def damage(folder: Path, count: int) -> None:
         )
         whole = simulated(folder / "whole", seed, damages=0)
         for name, exclusions in (
-            ("without", section.exclusions),
-            ("with", xylem_core.suggest(section).exclusions),
+            ("no", section.exclusions),
+            ("suggested", xylem_core.suggest(section).exclusions),
+            ("true", truth.exclusions),
         ):
             given, true = (
                 xylem_core.measure(replace(s, exclusions=exclusions)).rings for s in (section, whole)
@@ -108,7 +109,7 @@ def damage(folder: Path, count: int) -> None:
             )
     for name, values in errors.items():
         density, ks = np.nanmean(values, axis=0)
-        print(f"Mean error of {len(values)} rings {name} exclusions: density {density:.1%}, Ks {ks:.1%}")
+        print(f"Mean error of {len(values)} rings with {name} exclusions: density {density:.1%}, Ks {ks:.1%}")
 
 
 def real(micrographs: Path) -> None:
