@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from xylem_core.segmentation.card import CONTEXT_STRIDE, decode_cell_size
+from xylem_core.segmentation.card import CONTEXT_STRIDE, GRID, decode_cell_size
 from xylem_core.segmentation.model import Model, load_model
 from xylem_core.segmentation.runtimes import OnnxRuntime
 from xylem_core.segmentation.view import Pixels, View, resize
@@ -15,7 +15,6 @@ REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
 ENOUGH_VESSELS = 15
-THIN_WALLS_PX = 2.9  # in narrower fibres a thin wall vanishes, and two of them pass for a vessel
 LEAST_DETAIL = 0.28  # sharp images lose 0.3 to 0.6 by halving
 WIDEST_FIBRE_UM = 35
 RING_FIBRE_PX = 1.7
@@ -35,10 +34,12 @@ def choose_scale(
         return given, cell_px if least / 2 <= given * cell_px <= most else None
     if cell_px < least:
         return 2, cell_px
-    needed = 1 if cell_px <= most else max(2, round(cell_px / (0.6 * most)))
+    needed = 1 if cell_px <= most else max(2, round(cell_px / (0.65 * most)))
     # Magnification that shows nothing more only looks like blur to the network.
-    further = (r for r in REDUCTIONS if needed < r <= cell_px / THIN_WALLS_PX)
-    return 1 / max((r for r in further if _detail(image, r) < LEAST_DETAIL), default=needed), cell_px
+    for reduction in reversed([r for r in REDUCTIONS if needed < r <= cell_px / least]):
+        if _detail(image, reduction) < LEAST_DETAIL and _same_vessels(model, image, needed, reduction):
+            return 1 / reduction, cell_px
+    return 1 / needed, cell_px
 
 
 def ring_scale(fibre_px: float) -> float:
@@ -108,11 +109,30 @@ def _detail(image: Pixels, reduction: int) -> float:
     if not side:
         return 1
     lost, fine = 0.0, 1e-6
-    for top, left in (_tissue(image) - side // 2).clip(0, (image.height - side, image.width - side)).tolist():
-        grey = image.read(top, left, side, side).mean(axis=2, dtype=np.float32)
+    for patch in _samples(image, side):
+        grey = patch.mean(axis=2, dtype=np.float32)
         lost += cv2.norm(grey, resize(resize(grey, (side // reduction,) * 2), grey.shape)) ** 2
         fine += cv2.norm(grey, cv2.GaussianBlur(grey, (0, 0), 2 * reduction)) ** 2
     return float(np.sqrt(lost / fine))
+
+
+def _same_vessels(model: Model, image: Pixels, fine: int, coarse: int) -> bool:
+    """Not so where the fibres' walls are thin: reduced, they vanish, and two fibres pass for a vessel."""
+    side, runtime = PROBE * coarse // 2, OnnxRuntime(model)
+    if side > min(image.height, image.width):
+        return False
+    counts = []
+    for reduction in (fine, coarse):
+        size = round(side / reduction / GRID) * GRID
+        patches = np.stack([resize(patch, (size, size)) for patch in _samples(image, side)])
+        seeds = np.hstack(vote(runtime, patches, tta=False)[0][:, 0]) > 160
+        counts.append(cv2.connectedComponents(seeds.view(np.uint8), connectivity=4)[0])
+    return 0.9 <= counts[1] / counts[0] <= 1.2
+
+
+def _samples(image: Pixels, side: int) -> list[np.ndarray]:
+    corners = (_tissue(image) - side // 2).clip(0, (image.height - side, image.width - side))
+    return [image.read(top, left, side, side) for top, left in corners.tolist()]
 
 
 def _patches(view: View, points: np.ndarray) -> np.ndarray:
