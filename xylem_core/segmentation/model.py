@@ -11,7 +11,7 @@ import onnxruntime
 
 from xylem_core.errors import ModelError
 from xylem_core.segmentation.card import FORMAT_VERSION, Card
-from xylem_core.segmentation.threads import cpu_count
+from xylem_core.segmentation.threads import LANES, cpu_count
 
 CARD_KEY, DIGEST_KEY = "xylem", "xylem_sha256"
 UNSEALED = "unsealed" * 8
@@ -46,7 +46,7 @@ def load_model(path: str | os.PathLike[str] | None = None) -> Model:
         )
     content = path.read_bytes()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = cpu_count()
+    options.intra_op_num_threads = max(1, cpu_count() // LANES)
     options.log_severity_level = 4
     # Idle threads yield to the reading and tracing that run alongside.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")

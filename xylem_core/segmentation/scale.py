@@ -1,11 +1,14 @@
 """The working scale, read from the image: the default network also says how wide the fibres are."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 
 from xylem_core.segmentation.card import CONTEXT_STRIDE, GRID, decode_cell_size
 from xylem_core.segmentation.model import Model, load_model
 from xylem_core.segmentation.runtimes import OnnxRuntime
+from xylem_core.segmentation.threads import LANES, map_ahead
 from xylem_core.segmentation.view import Pixels, View, resize
 from xylem_core.segmentation.voting import vote
 
@@ -52,7 +55,7 @@ def fibre_width(model: Model, image: Pixels, pixel_size: float | None = None) ->
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
     points = _tissue(image)
-    probes = [_probe(runtime, image, points, reduction) for reduction in reductions]
+    probes = list(map_ahead(partial(_probe, runtime, image, points), reductions, LANES, len(reductions)))
     if probes[0][0] < BARELY_RESOLVED or max(trust for _, trust in probes) < 0.3:
         probes.append(_probe(runtime, image, points, 1 / 2))
     widths, weights = np.array(probes).T

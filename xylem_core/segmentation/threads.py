@@ -8,6 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+LANES = 2  # passes of a network at a time; each on its own cores is faster than all on all
 
 
 def cpu_count() -> int:

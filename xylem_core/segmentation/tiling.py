@@ -11,12 +11,12 @@ from xylem_core.errors import InputError
 from xylem_core.progress import Progress, silent
 from xylem_core.segmentation.card import CONTEXT_STRIDE, GRID
 from xylem_core.segmentation.runtimes import Runtime
-from xylem_core.segmentation.threads import map_ahead
+from xylem_core.segmentation.threads import LANES, map_ahead
 from xylem_core.segmentation.view import View
 from xylem_core.segmentation.voting import vote
 
 DEFAULT_TILE = 1536
-HALO = 64
+HALO = 48
 STRIP_PIXELS = 32_000_000  # wide images get lower tiles, which bounds the memory of a strip
 
 
@@ -82,11 +82,12 @@ def predict_strips(
     card = runtime.card
     tallies = [_Tally(len(card.classes) - 1, 1, rows, columns)]
     tallies += [_Tally(len(card.context), CONTEXT_STRIDE, rows, columns)] * bool(card.context)
-    # The next row of tiles is computed while the caller works on this one, two batches at a time,
-    # so that one's reading and voting hide behind the other's convolutions.
+    # The next row of tiles is computed while the caller works on this one. TTA fills a CPU's lanes with
+    # one batch; otherwise two run at a time, and one's reading hides behind the other's convolutions.
+    lanes = 1 if tta and runtime.device.endswith("cpu") else LANES
     ahead = min(8, math.ceil(len(columns.starts) / per_batch) + 1)
     for done, ((top, lefts), tiles) in enumerate(
-        zip(batches, map_ahead(predict, batches, 2, ahead), strict=True)
+        zip(batches, map_ahead(predict, batches, lanes, ahead), strict=True)
     ):
         for left, outputs in tiles:
             for tally, output in zip(tallies, outputs, strict=True):
