@@ -39,7 +39,7 @@ class Detection:
         progress: Progress = silent,
     ) -> None:
         self._view, self._strips = view, predict_strips(runtime, view, tiling, tta, progress)
-        self._wood = WoodMap(view, fibre_px, runtime.device)
+        self._wood = WoodMap(view, fibre_px, runtime.device, progress) if runtime.card.context else None
 
     def __iter__(self) -> Iterator[Outlines]:
         tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
@@ -55,13 +55,13 @@ class Detection:
 
     def _probabilities(self) -> Iterator[np.ndarray]:
         for classes, *context in self._strips:
-            if context:
+            if self._wood:
                 self._wood.add(classes[0], context[0][0])
             yield classes
 
     def wood(self) -> shapely.Geometry | None:
         """None where the model does not tell, or sees no wood."""
-        wood = self._wood.outline()
+        wood = self._wood.outline() if self._wood else None
         return wood and wood & _box(self._view.window)
 
 

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import shapely
 
+from xylem_core.progress import Progress
 from xylem_core.segmentation.card import CONTEXT_STRIDE
 from xylem_core.segmentation.model import RING_MODEL, load_model
 from xylem_core.segmentation.runtimes import open_runtime
@@ -22,9 +23,10 @@ NEAR_VESSELS = 60  # of 255, towards wood
 class WoodMap:
     """Add the vessel network's strips from top to bottom, then ask for the outline."""
 
-    def __init__(self, view: View, fibre_px: float | None, device: str) -> None:
-        self._view, self._device = view, device
-        self._fibre_px = fibre_px or IDEAL * float(view.step)
+    def __init__(self, view: View, fibre_px: float | None, device: str, progress: Progress) -> None:
+        self._view = view
+        # First, so that one network's memory is free again before the other needs it.
+        self._coarse = _survey(view, fibre_px or IDEAL * float(view.step), device, progress)
         self._strips: list[np.ndarray] = []
 
     def add(self, vessel: np.ndarray, wood: np.ndarray) -> None:
@@ -34,11 +36,9 @@ class WoodMap:
         self._strips.append(np.stack([wood, sure]))
 
     def outline(self) -> shapely.Geometry | None:
-        """In the image's pixels, overshooting its edges. None if nothing was added, or there is no wood."""
-        if not self._strips:
-            return None
+        """In the image's pixels, overshooting its edges. None if there is no wood."""
         fine, vessel = np.concatenate(self._strips, axis=1)
-        wood = cv2.addWeighted(fine, FINE_SHARE, self._survey(), 1 - FINE_SHARE, 0)
+        wood = cv2.addWeighted(fine, FINE_SHARE, self._coarse, 1 - FINE_SHARE, 0)
         wood = cv2.add(wood, cv2.dilate((vessel > 0) * np.uint8(NEAR_VESSELS), np.ones((5, 5))))
         # The middle of a very wide vessel looks like empty slide.
         wood = np.maximum(wood, cv2.dilate(cv2.erode(vessel, np.ones((5, 5))), np.ones((7, 7))))
@@ -65,12 +65,19 @@ class WoodMap:
         edges, _ = cv2.findContours(tissue.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         return wood * cv2.fillConvexPoly(np.zeros_like(wood), cv2.convexHull(np.concatenate(edges)), 1)
 
-    def _survey(self) -> np.ndarray:
-        view = View(self._view.image, ring_scale(self._fibre_px), self._view.window)
-        strips = predict_strips(open_runtime(load_model(RING_MODEL), self._device), view, Tiling(), tta=False)
-        wood = np.concatenate([context[0].copy() for _, context in strips])
-        # Its last cells overhang the image, so it is not simply stretched to the other's shape.
-        zoom = float(view.step / self._view.step)
-        rows, columns = (-(-side // CONTEXT_STRIDE) for side in (self._view.height, self._view.width))
-        stretch = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]])
-        return cv2.warpAffine(wood, stretch, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
+
+def _survey(fine: View, fibre_px: float, device: str, progress: Progress) -> np.ndarray:
+    """The ring network's opinion, on the grid of the vessel network's."""
+    view, runtime = (
+        View(fine.image, ring_scale(fibre_px), fine.window),
+        open_runtime(load_model(RING_MODEL), device),
+    )
+    strips = predict_strips(
+        runtime, view, Tiling(), False, lambda _, done: progress("Finding the wood", done)
+    )
+    wood = np.concatenate([context[0].copy() for _, context in strips])
+    # Its last cells overhang the image, so it is not simply stretched to the other's shape.
+    zoom = float(view.step / fine.step)
+    rows, columns = (-(-side // CONTEXT_STRIDE) for side in (fine.height, fine.width))
+    stretch = np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]])
+    return cv2.warpAffine(wood, stretch, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
