@@ -30,7 +30,7 @@ ScaleOption = Annotated[
     float | None,
     typer.Option(help="Resize the image by this for the network. Default: chosen from the image."),
 ]
-TileSizeOption = Annotated[int | None, typer.Option(metavar="PX", help="Side of a tile. Default: 1536.")]
+TileSizeOption = Annotated[int | None, typer.Option(metavar="PX", help="Side of a tile. Default: 1440.")]
 OverlapOption = Annotated[
     float | None, typer.Option(help="Let tiles overlap by this share (0 to 0.9) and vote. Default: a halo.")
 ]

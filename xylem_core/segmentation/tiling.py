@@ -15,7 +15,7 @@ from xylem_core.segmentation.threads import LANES, map_ahead
 from xylem_core.segmentation.view import View
 from xylem_core.segmentation.voting import vote
 
-DEFAULT_TILE = 1536
+DEFAULT_TILE = 1440  # at 1536 ONNX Runtime takes half as much memory again
 HALO = 48
 STRIP_PIXELS = 32_000_000  # wide images get lower tiles, which bounds the memory of a strip
 
