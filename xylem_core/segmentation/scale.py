@@ -120,7 +120,7 @@ def _detail(image: Pixels, reduction: int) -> float:
 
 
 def _same_vessels(model: Model, image: Pixels, fine: int, coarse: int) -> bool:
-    """Not so where the fibres' walls are thin: reduced, they vanish, and two fibres pass for a vessel."""
+    """Often not where the fibres' walls are thin: reduced, they vanish, and fibres pass for vessels."""
     side, runtime = PROBE * coarse // 2, OnnxRuntime(model)
     if side > min(image.height, image.width):
         return False
@@ -128,7 +128,7 @@ def _same_vessels(model: Model, image: Pixels, fine: int, coarse: int) -> bool:
     for reduction in (fine, coarse):
         size = round(side / reduction / GRID) * GRID
         patches = np.stack([resize(patch, (size, size)) for patch in _samples(image, side)])
-        seeds = np.hstack(vote(runtime, patches, tta=False)[0][:, 0]) > 160
+        seeds = vote(runtime, patches, tta=False)[0][:, 0].reshape(-1, size) > 160
         counts.append(cv2.connectedComponents(seeds.view(np.uint8), connectivity=4)[0])
     return 0.9 <= counts[1] / counts[0] <= 1.2
 
