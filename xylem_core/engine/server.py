@@ -5,6 +5,7 @@ import inspect
 import json
 import logging
 import os
+import signal
 import threading
 import time
 import traceback
@@ -62,6 +63,8 @@ def serve() -> None:
     log.addHandler(replies)
     log.setLevel(logging.INFO)
 
+    # Cancelling needs this handler, which a QGIS started in the background does not pass on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     queue: SimpleQueue[str] = SimpleQueue()
     with suppress(KeyboardInterrupt, BrokenPipeError):
         threading.Thread(target=_listen, args=(source, queue), daemon=True).start()
