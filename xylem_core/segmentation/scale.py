@@ -30,7 +30,10 @@ def choose_scale(
 
     A `given` scale stands. If the estimate disagrees with it, the width is not known.
     """
-    if model.card.cell_px is None or (cell_px := fibre_width(model, image, pixel_size)) is None:
+    if model.card.cell_px is None:
+        return given or 1, None
+    points = _tissue(image)
+    if (cell_px := _fibre_width(model, image, points, pixel_size)) is None:
         return given or 1, None
     least, most = model.card.cell_px
     if given:
@@ -40,7 +43,8 @@ def choose_scale(
     needed = 1 if cell_px <= most else max(2, round(cell_px / (0.65 * most)))
     # Magnification that shows nothing more only looks like blur to the network.
     for reduction in reversed([r for r in REDUCTIONS if needed < r <= cell_px / least]):
-        if _detail(image, reduction) < LEAST_DETAIL and _same_vessels(model, image, needed, reduction):
+        soft = _detail(image, points, reduction) < LEAST_DETAIL
+        if soft and _same_vessels(model, image, points, needed, reduction):
             return 1 / reduction, cell_px
     return 1 / needed, cell_px
 
@@ -50,11 +54,10 @@ def ring_scale(fibre_px: float) -> float:
     return min(1, RING_FIBRE_PX / fibre_px)
 
 
-def fibre_width(model: Model, image: Pixels, pixel_size: float | None = None) -> float | None:
+def _fibre_width(model: Model, image: Pixels, points: np.ndarray, pixel_size: float | None) -> float | None:
     """In pixels: the weighted median of estimates at several reductions. None without wood."""
     runtime = OnnxRuntime(model if "cell size" in model.card.context else load_model())
     reductions = [r for r in REDUCTIONS if r == 1 or min(image.height, image.width) >= 48 * r]
-    points = _tissue(image)
     probes = list(map_ahead(partial(_probe, runtime, image, points), reductions, LANES, len(reductions)))
     if probes[0][0] < BARELY_RESOLVED or max(trust for _, trust in probes) < 0.3:
         probes.append(_probe(runtime, image, points, 1 / 2))
@@ -106,35 +109,35 @@ def _tissue(image: Pixels) -> np.ndarray:
     return textured[np.linspace(0, len(textured) - 1, PATCHES + 2)[1:-1].round().astype(int)]
 
 
-def _detail(image: Pixels, reduction: int) -> float:
+def _detail(image: Pixels, points: np.ndarray, reduction: int) -> float:
     """The share of the tissue's fine contrast that is lost by reducing it."""
     side = min(40, min(image.height, image.width) // reduction) * reduction
     if not side:
         return 1
     lost, fine = 0.0, 1e-6
-    for patch in _samples(image, side):
+    for patch in _samples(image, points, side):
         grey = patch.mean(axis=2, dtype=np.float32)
         lost += cv2.norm(grey, resize(resize(grey, (side // reduction,) * 2), grey.shape)) ** 2
         fine += cv2.norm(grey, cv2.GaussianBlur(grey, (0, 0), 2 * reduction)) ** 2
     return float(np.sqrt(lost / fine))
 
 
-def _same_vessels(model: Model, image: Pixels, fine: int, coarse: int) -> bool:
+def _same_vessels(model: Model, image: Pixels, points: np.ndarray, fine: int, coarse: int) -> bool:
     """Often not where the fibres' walls are thin: reduced, they vanish, and fibres pass for vessels."""
     side, runtime = PROBE * coarse // 2, OnnxRuntime(model)
     if side > min(image.height, image.width):
         return False
-    counts = []
+    samples, counts = _samples(image, points, side), []
     for reduction in (fine, coarse):
         size = round(side / reduction / GRID) * GRID
-        patches = np.stack([resize(patch, (size, size)) for patch in _samples(image, side)])
+        patches = np.stack([resize(patch, (size, size)) for patch in samples])
         seeds = vote(runtime, patches, tta=False)[0][:, 0].reshape(-1, size) > 160
         counts.append(cv2.connectedComponents(seeds.view(np.uint8), connectivity=4)[0])
     return 0.9 <= counts[1] / counts[0] <= 1.2
 
 
-def _samples(image: Pixels, side: int) -> list[np.ndarray]:
-    corners = (_tissue(image) - side // 2).clip(0, (image.height - side, image.width - side))
+def _samples(image: Pixels, points: np.ndarray, side: int) -> list[np.ndarray]:
+    corners = (points - side // 2).clip(0, (image.height - side, image.width - side))
     return [image.read(top, left, side, side) for top, left in corners.tolist()]
 
 

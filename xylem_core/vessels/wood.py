@@ -68,10 +68,8 @@ class WoodMap:
 
 def _survey(fine: View, fibre_px: float, device: str, progress: Progress) -> np.ndarray:
     """The ring network's opinion, on the grid of the vessel network's."""
-    view, runtime = (
-        View(fine.image, ring_scale(fibre_px), fine.window),
-        open_runtime(load_model(RING_MODEL), device),
-    )
+    view = View(fine.image, ring_scale(fibre_px), fine.window)
+    runtime = open_runtime(load_model(RING_MODEL), device)
     strips = predict_strips(
         runtime, view, Tiling(), False, lambda _, done: progress("Finding the wood", done)
     )
