@@ -18,14 +18,13 @@ import shapely
 
 import labels
 import xylem_core
+from xylem_core.anatomy.area import is_excluded
+from xylem_core.detection.cells.detector import label_outlines
+from xylem_core.evaluation.labelled import Labelled, read_labelled
 from xylem_core.evaluation.scoring import Predictor, score_vessels
 from xylem_core.evaluation.vessels import compare_vessels
-from xylem_core.imaging.coordinates import to_pixels
-from xylem_core.learning.labelled import Labelled, read_labelled
-from xylem_core.learning.simulation.specimen import POROSITIES
-from xylem_core.segmentation.model import load_model
-from xylem_core.vessels.detection import label_outlines
-from xylem_core.vessels.regions import centred_in
+from xylem_core.schema.options import NetworkOptions
+from xylem_core.simulation.specimen import POROSITIES
 
 LEAST_WIDTH, WIDE = 6, 20  # px
 
@@ -73,7 +72,7 @@ def default_model_details(micrographs: Path, specimen: str) -> str:
         picture, wood = cv2.imread(str(image))[..., ::-1], labels.labelled(image).wood
         vessels = xylem_core.segment(picture, 1)
         if wood is not None:
-            astray = ~centred_in(to_pixels(vessels.geometry.to_numpy(), 1), wood.buffer(3))
+            astray = is_excluded(1000 * vessels.x_mm, -1000 * vessels.y_mm, wood.buffer(3))
             outside += (astray.sum(), (astray & ~vessels.excluded).sum())
             total += len(vessels)
         for factor in (2, 4):
@@ -90,7 +89,7 @@ def main() -> None:
     parser.add_argument("micrographs", type=Path)
     parser.add_argument("models", type=Path, nargs="*")
     given = parser.parse_args()
-    models = {"Default": load_model(), **{path.stem: load_model(path) for path in given.models}}
+    models = {"Default": None, **{path.stem: path for path in given.models}}
 
     print(
         "| Set | Method | Vessels | F1 | Precision | Recall | Area | Area, wide vessels |\n"
@@ -101,8 +100,11 @@ def main() -> None:
         sets = {"simulated": simulated(Path(folder))}
         sets |= {specimen: labels.reviewed(given.micrographs, specimen) for specimen in labels.CHECKS}
         for name, data in sets.items():
-            methods = {key: Predictor(model, tta=key == "Default").vessels for key, model in models.items()}
-            methods |= {"Default, no TTA": Predictor(load_model(), tta=False).vessels}
+            methods = {
+                key: Predictor(NetworkOptions(model=model, tta=key == "Default")).vessels
+                for key, model in models.items()
+            }
+            methods |= {"Default, no TTA": Predictor(NetworkOptions(tta=False)).vessels}
             for method, predict in (methods | {"Tuned threshold": tuned_threshold(data)}).items():
                 found = {labelled.image: predict(labelled) for labelled in data}
                 s, wide = (

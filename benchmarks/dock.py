@@ -28,14 +28,14 @@ def make_section(folder, count):
 
     import xylem_core
     from xylem_core.imaging.image import open_image
-    from xylem_core.section import Section, SectionInfo, write_section
+    from xylem_core.section import Section, write_section
 
     tile, pixels = xylem_core.segment(SAMPLE, PIXEL_SIZE, tta=False), cv2.imread(str(SAMPLE))
     across = math.ceil((count / len(tile)) ** 0.5)
     down = math.ceil(count / len(tile) / across)
     cv2.imwrite(f"{folder}/mosaic.jpg", np.tile(pixels, (down, across, 1)))
     with open_image(f"{folder}/mosaic.jpg") as image:
-        info = SectionInfo.of(image, PIXEL_SIZE, "mosaic")
+        info = image.section_info(PIXEL_SIZE, "mosaic")
     _, bottom, right, _ = info.frame.bounds
     shifts = [(right * i / across, bottom * j / down) for j in range(down) for i in range(across)]
     tile = tile[["origin", "confidence", "on_edge", "geometry"]].assign(on_edge=False)

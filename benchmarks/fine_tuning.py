@@ -15,9 +15,9 @@ import numpy as np
 import shapely
 
 import xylem_core
-from xylem_core.imaging.coordinates import to_pixels
-from xylem_core.learning.datasets import burn
-from xylem_core.segmentation.view import ArrayPixels, View
+from xylem_core.evaluation.rasters import rasterize_labels
+from xylem_core.inference.view import ArrayPixels, View
+from xylem_core.schema.coordinates import to_pixels
 
 PIXEL_SIZE = 3
 
@@ -29,9 +29,9 @@ def main(minutes: float) -> None:
             image, seed=12, width=1500, height=700, porosity="diffuse", stain="astra"
         )
         clogged = to_pixels(truth.vessels.geometry.to_numpy()[::3], PIXEL_SIZE)
-        gum = cv2.GaussianBlur(np.float32(burn(clogged, View(ArrayPixels(picture))) > 0), (0, 0), 0.7)[
-            ..., None
-        ]
+        gum = cv2.GaussianBlur(
+            np.float32(rasterize_labels(clogged, View(ArrayPixels(picture))) > 0), (0, 0), 0.7
+        )[..., None]
         cv2.imwrite(str(image), (picture * (1 - gum * (0.45, 0.65, 0.8))).astype(np.uint8)[..., ::-1])
 
         def review(left: float, right: float) -> None:

@@ -19,7 +19,7 @@ import numpy as np
 import shapely
 
 import xylem_core
-from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.schema.coordinates import SLIDE_CRS
 from xylem_core.section import Section, SectionInfo, write_section
 
 RINGS, VERTICES, PITCH = 100, 32, 0.063  # the pitch in mm gives 250 vessels per mm²
@@ -66,7 +66,7 @@ def in_memory(count: int, disc: bool) -> float:
     section, measure = synthetic(count, disc), xylem_core.measure
     seconds, found = timed("measure", lambda: measure(section, pith=None if disc else "top", last_year=2020))
     seconds += timed("profiles", lambda: found.profiles)[0]
-    timed("again after a boundary edit", lambda: measure(found, inventory=found.inventory))
+    timed("again after a boundary edit", lambda: measure(found, cells=found.cells))
     return seconds
 
 

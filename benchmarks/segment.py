@@ -19,11 +19,11 @@ import torch
 from commands import XYLEM, timed
 
 import xylem_core
-from xylem_core.segmentation.model import load_model
-from xylem_core.segmentation.runtimes import open_runtime, torch_device
-from xylem_core.segmentation.threads import cpu_count
-from xylem_core.segmentation.tiling import Tiling, predict_whole
-from xylem_core.segmentation.view import ArrayPixels, View
+from xylem_core.inference.model import load_model
+from xylem_core.inference.runtimes import open_runtime, torch_device
+from xylem_core.inference.threads import cpu_count
+from xylem_core.inference.tiling import Tiling, predict_whole
+from xylem_core.inference.view import ArrayPixels, View
 
 REPEATS = 3  # the best counts, for the baselines too
 
@@ -86,7 +86,7 @@ def main() -> None:
         View(ArrayPixels(mirrored(wood, side // 2, side // 2))),
     )
     network = best_seconds(lambda: predict_whole(runtime, view, Tiling(), True)) * 4 / given.megapixels
-    scale = result.info.settings["segment"]["scale"]
+    scale = result.info.settings.segment.scale
     print(f"{given.megapixels:g} MP, {len(result.vessels):,} vessels, scale {scale:g}, on {runtime.name}.")
     print(f"Peer baseline {peer:.3g} s/MP; paper baseline {paper:.3g} s/MP.\n")
     print(

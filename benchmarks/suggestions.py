@@ -18,10 +18,10 @@ import shapely
 import labels
 import xylem_core
 from xylem_core.evaluation import boundary_scores, filament_scores
-from xylem_core.imaging.coordinates import to_pixels
 from xylem_core.imaging.image import open_image
-from xylem_core.learning.simulation.specimen import POROSITIES
+from xylem_core.schema.coordinates import to_pixels
 from xylem_core.section import Section, SectionInfo
+from xylem_core.simulation.specimen import POROSITIES
 
 SPECIMENS = ("acsa_branch", "diffuse_porous", "whole_discs", "peanut_roots")
 TOLERANCE = 10  # px
@@ -115,7 +115,7 @@ def damage(folder: Path, count: int) -> None:
 def real(micrographs: Path) -> None:
     for image in (image for specimen in SPECIMENS for image in labels.labelled_images(micrographs, specimen)):
         with open_image(image) as opened:
-            info = SectionInfo.of(opened, 1)
+            info = opened.section_info(1)
         lines, found = labels.shapes(image), xylem_core.suggest(Section(info))
         scores = line_scores(info, lines["boundary"], lines["faint"], in_pixels(found.boundaries, info))
         print(image.stem, scores, f"{len(found.exclusions)} exclusions", flush=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from xylem_core.learning.labelled import Labelled
+from xylem_core.evaluation.labelled import Labelled
 
 FOLDER = Path(__file__).parent
 CHECKS = ("acsa_branch", "diffuse_porous", "tilia_stem")  # never trained on

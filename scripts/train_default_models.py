@@ -15,18 +15,19 @@ import numpy as np
 
 import labels
 from xylem_core.cli.console import progress_bar, show_notes
+from xylem_core.detection.cells.classes import UNIT_WEIGHT
 from xylem_core.evaluation.scoring import Predictor, score_vessels
-from xylem_core.learning.curriculum import cached, misscaled, ring_example, vessel_example
-from xylem_core.learning.datasets import by_area, vessel_examples
-from xylem_core.learning.examples import UNIT_WEIGHT, UNKNOWN, Example
-from xylem_core.learning.loop import fit
-from xylem_core.learning.schedule import Schedule
-from xylem_core.learning.simulation.chance import Chance
-from xylem_core.segmentation.card import PUBLISHED, VESSEL_CONTEXT, Card
-from xylem_core.segmentation.model import load_model
-from xylem_core.segmentation.runtimes import torch_device
-from xylem_core.segmentation.weights import load_network, new_network, save_model
-from xylem_core.suggestions.classes import RING_CONTEXT, SIDES
+from xylem_core.inference.card import PUBLISHED, RING_CLASSES, RING_CONTEXT, VESSEL_CONTEXT, Card
+from xylem_core.inference.model import load_model
+from xylem_core.inference.runtimes import torch_device
+from xylem_core.inference.weights import load_network, new_network, save_model
+from xylem_core.schema.options import NetworkOptions
+from xylem_core.simulation.rng import Rng
+from xylem_core.training.curriculum import at_wrong_scale, cached, ring_example, vessel_example
+from xylem_core.training.datasets import by_area, vessel_examples
+from xylem_core.training.examples import UNKNOWN, Example
+from xylem_core.training.loop import fit
+from xylem_core.training.schedule import Schedule
 
 FIBRE_PX = {"cri_outer_scalebar": 2.8, "cri_pith_zoom": 5.5, "cri_wedge": 1.6}
 ROOT_CELL_PX = 9.5
@@ -36,7 +37,7 @@ CREDITS = {
 }
 CARDS = {
     "vessels": Card("Xylem vessels 1", context=VESSEL_CONTEXT, cell_px=(2, 9)),
-    "rings": Card("Xylem rings 1", classes=SIDES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
+    "rings": Card("Xylem rings 1", classes=RING_CLASSES, context=RING_CONTEXT, cell_px=(1.1, 2.6)),
 }
 SCHEDULES = {
     "vessels": Schedule(26000, 4, 224, 4e-3, small_crop=128),
@@ -73,7 +74,7 @@ def ringless(example: Example, rings_known: bool) -> Example:
 def check_scores(micrographs: Path, specimen: str, model: Path) -> dict[str, float]:
     """On real wood that was not trained on, for vessels of at least 6 px, against model-labelled outlines."""
     scores = score_vessels(
-        labels.reviewed(micrographs, specimen), Predictor(load_model(model)).vessels, 6
+        labels.reviewed(micrographs, specimen), Predictor(NetworkOptions(model=model)).vessels, 6
     ).pooled
     return {key: round(scores[key], 3) for key in ("vessels", "f1", "area_bias")}
 
@@ -107,20 +108,20 @@ def main() -> None:
         weights = load_network(start).state_dict()
         network.load_state_dict({k: v for k, v in weights.items() if not k.startswith(heads)}, strict=False)
     draws = [
-        lambda chance: branch[chance.integers(len(branch))],
+        lambda rng: branch[rng.integers(len(branch))],
         by_area(roots),
-        lambda chance: cached(
+        lambda rng: cached(
             vessel_example if vessels else ring_example,
-            chance.integers(SCENES[lesson]),
+            rng.integers(SCENES[lesson]),
             options.work / lesson,
         ),
     ]
 
-    def draw(chance: Chance) -> Example:
-        example = draws[chance.choice(3, p=(0.04, 0.06, 0.9) if vessels else (0.03, 0.03, 0.94))](chance)
-        if name == "vessels" and (example.context[..., 0] == 0).mean() < 0.1 and chance.odds(0.35):
-            return draw(chance)  # more often bark and pith
-        return misscaled(chance, example) if name == "vessels" and chance.odds(0.09) else example
+    def draw(rng: Rng) -> Example:
+        example = draws[rng.choice(3, p=(0.04, 0.06, 0.9) if vessels else (0.03, 0.03, 0.94))](rng)
+        if name == "vessels" and (example.context[..., 0] == 0).mean() < 0.1 and rng.bernoulli(0.35):
+            return draw(rng)  # more often bark and pith
+        return at_wrong_scale(rng, example) if name == "vessels" and rng.bernoulli(0.09) else example
 
     show_notes(quiet=False)
     with progress_bar() as progress:

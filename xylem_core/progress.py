@@ -8,3 +8,8 @@ Progress = Callable[[str, float], None]
 
 def silent(stage: str, fraction: float) -> None:
     """Report nothing."""
+
+
+def prefixed(progress: Progress, name: str) -> Progress:
+    """Report each stage under a name, such as that of the image."""
+    return lambda stage, fraction: progress(f"{name}: {stage}", fraction)

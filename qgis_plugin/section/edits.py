@@ -17,8 +17,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..errors import Refusal
-
-DRAWN = ("boundaries", "exclusions", "pith", "wood", "reviewed")
+from ..vocabulary import DRAWN
 
 
 class Edits(QObject):
@@ -144,7 +143,7 @@ class Edits(QObject):
             changed = {**buffer.changedGeometries(), **added}
             deleted = list(buffer.deletedFeatureIds())
         return {
-            "drawn": {name: self._records(name) for name in DRAWN},
+            "drawn": {name: self._records(name) for name in (*DRAWN, "wood")},
             "changed": [{"fid": fid, "geometry": to_hex(g)} for fid, g in changed.items()],
             "deleted": deleted,
         }

@@ -17,6 +17,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..vocabulary import COLOURS
+
 
 def _fill(colour: str, opacity: int, outline: float) -> QgsFillSymbol:
     red, green, blue, _ = QColor(colour).getRgb()
@@ -31,11 +33,11 @@ def _fill(colour: str, opacity: int, outline: float) -> QgsFillSymbol:
 
 
 def style_preview(layer: QgsVectorLayer) -> None:
-    layer.setRenderer(QgsSingleSymbolRenderer(_fill("#00d5ff", 70, 0.35)))
+    layer.setRenderer(QgsSingleSymbolRenderer(_fill(COLOURS["unmeasured"], 70, 0.35)))
 
 
 def style_rings(layer: QgsVectorLayer) -> None:
-    shades = {"even": "#ffb000", "odd": "#0077ff", "partial": "#777777"}
+    shades = {shade: COLOURS[shade] for shade in ("even", "odd", "partial")}
     categories = [QgsRendererCategory(s, _fill(c, 30, 0), f"{s} rings") for s, c in shades.items()]
     layer.setRenderer(QgsCategorizedSymbolRenderer("shade", categories))
 
@@ -65,7 +67,7 @@ def colour_vessels(layer: QgsVectorLayer, colours: dict[str, Any] | None) -> Non
             QgsRendererCategory(code, _fill(colour, colours["opacity"], 0.3), label)
             for code, label, colour in colours["classes"]
         ]
-        categories.append(QgsRendererCategory("", _fill("#00d5ff", 70, 0.3), "not yet measured"))
+        categories.append(QgsRendererCategory("", _fill(COLOURS["unmeasured"], 70, 0.3), "not yet measured"))
         codes, first = QgsExpression.quotedString(colours["codes"]), colours["first_fid"]
         lookup = f"if($id < {first:d}, '', substr({codes}, $id - {first - 1:d}, 1))"
         layer.setRenderer(QgsCategorizedSymbolRenderer(lookup, categories))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..formats import FORMATS
+from ..vocabulary import FORMATS
 from . import parameters as p
 from .base import Algorithm
 from .parameters import Parameter
@@ -99,7 +99,9 @@ class Export(Algorithm):
     NAME, TITLE, METHOD = "export", "Export", "export"
 
     def parameters(self) -> list[Parameter]:
-        kinds = [f"{kind.title} (*{kind.suffix})" for kind in FORMATS.values() if kind.suffix]
+        kinds = [
+            f"{kind['title']} (*{suffix})" for kind in FORMATS.values() for suffix in kind["suffixes"][:1]
+        ]
         return [
             p.sections(),
             p.one_of("FORMAT", "Format", list(FORMATS)),

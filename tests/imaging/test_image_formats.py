@@ -2,6 +2,7 @@
 
 import io
 import struct
+import tempfile
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +13,7 @@ import tifffile
 from PIL import Image as Pillow
 
 from xylem_core.errors import ImageError
-from xylem_core.imaging import raster, resampling
+from xylem_core.imaging import raster
 from xylem_core.imaging.image import open_image, resolve_pixel_size
 
 RGB = cv2.resize(np.random.default_rng(0).integers(0, 256, (9, 12, 3), np.uint8), (210, 150))
@@ -127,23 +128,27 @@ def test_windows_in_any_order_from_many_threads(name, tmp_path, any_size):
             np.testing.assert_array_equal(pixels, RGB[top : top + height, left : left + width])
 
 
-def test_no_row_is_decoded_twice(tmp_path, any_size, monkeypatch):
-    PICTURE.save(tmp_path / "a.jpg")
-    decode, rows = raster.FileRaster._decode, []
-    monkeypatch.setattr(raster.FileRaster, "_decode", lambda *args: rows.append(args[3]) or decode(*args))
-    with open_image(tmp_path / "a.jpg") as image:
-        for top in (100, 0, 50, 100):
-            image.read(top, 30, 50, 50)
-    assert sum(rows) == 150
+def test_a_large_file_is_decoded_once_into_a_copy_that_goes_with_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(raster, "MEMORY_BYTES", 0)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    wide = np.tile(RGB, (1, 3, 1))
+    Pillow.fromarray(wide).save(tmp_path / "a.png")
+    with open_image(tmp_path / "a.png") as image:
+        image.read(0, 0, 1, 1)
+        (tmp_path / "a.png").write_bytes(b"")
+        np.testing.assert_array_equal(image.read(100, 300, 50, 50), wide[100:, 300:350])
+    assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (13, 29), (70, 100), (139, 199), (140, 7), (300, 421)])
-def test_resized_windows_match_opencv_also_strip_by_strip(shape, monkeypatch):
+def test_resized_windows_match_opencv_also_when_gdal_reduces_them(shape, tmp_path, monkeypatch):
     method = cv2.INTER_CUBIC if shape[0] > 140 else cv2.INTER_AREA
     expected = cv2.resize(RGB[5:145, 3:203], shape[::-1], interpolation=method)
     with open_image(RGB) as image:
         np.testing.assert_array_equal(image.read(5, 3, 140, 200, shape), expected)
-        monkeypatch.setattr(resampling, "WHOLE_PIXELS", 8000)
+    monkeypatch.setattr(raster, "MEMORY_BYTES", 0)
+    PICTURE.save(tmp_path / "a.png")
+    with open_image(tmp_path / "a.png") as image:
         np.testing.assert_allclose(image.read(5, 3, 140, 200, shape).astype(int), expected, atol=1)
 
 

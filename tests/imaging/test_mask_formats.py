@@ -6,8 +6,8 @@ import tifffile
 from PIL import Image as Pillow
 
 from xylem_core.errors import ImageError
-from xylem_core.imaging.coordinates import to_pixels, to_section
 from xylem_core.imaging.mask import open_mask
+from xylem_core.schema.coordinates import to_pixels, to_section
 
 LABELS = np.zeros((90, 120), np.uint8)
 for label, centre in enumerate([(30, 30), (62, 30), (90, 80)], 1):

@@ -1,5 +1,6 @@
 """Suggestions, assisted drawing and fine-tuning. What they find is the core's to test."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -79,8 +80,7 @@ def test_fine_tuning_compares_the_models(user, truth, xylem):
     page = user.dock.pages[3]
     page.minutes.setValue(0.1)
     user.press("Fine-tune")
-    if xylem("-c", "import importlib.util as u; print(u.find_spec('torch'))", python=True).strip() == "None":
-        assert "needs PyTorch" in user.message
-    else:
-        assert "errors before and" in page.scores.text(), user.message
-        assert Path(truth).with_name("diffuse_porous_truth_model1.onnx").exists()
+    assert re.match(r"On \d+ vessels that were held out: \d+ errors before and", page.scores.text()), (
+        user.message
+    )
+    assert Path(truth).with_name("diffuse_porous_truth_model1.onnx").exists()

@@ -12,7 +12,7 @@ import pytest
 import shapely
 
 import xylem_core
-from xylem_core.section import write_segmentation
+from xylem_core.section.writing import write_segmentation
 
 
 @pytest.fixture

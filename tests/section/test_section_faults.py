@@ -14,9 +14,11 @@ import numpy as np
 import pytest
 import shapely
 
+from xylem_core.atomic import atomic_path
 from xylem_core.errors import SectionError
-from xylem_core.formats.atomic import atomic_path
-from xylem_core.section import SectionInfo, check_writable, read_section, write_segmentation
+from xylem_core.section import SectionInfo, read_section
+from xylem_core.section.store import check_writable
+from xylem_core.section.writing import write_segmentation
 
 # Enough vessels to overflow SQLite's cache, so that the file is half written when the fault comes.
 WRITER = """

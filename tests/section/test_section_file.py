@@ -15,15 +15,17 @@ import pytest
 import shapely
 from PIL import Image as Pillow
 
+from xylem_core.anatomy.shape import shape_columns
 from xylem_core.errors import ImageError, SectionError
-from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.imaging.image import open_image
+from xylem_core.imaging.image import open_image, open_section_image
+from xylem_core.schema.coordinates import SLIDE_CRS
+from xylem_core.schema.layers import LAYERS
+from xylem_core.schema.options import MeasureOptions
+from xylem_core.schema.settings import Segmentation, Settings
 from xylem_core.section import (
     Section,
     SectionInfo,
-    editor_consents,
     iter_vessels,
-    open_section_image,
     read_info,
     read_section,
     read_table,
@@ -32,12 +34,11 @@ from xylem_core.section import (
     store,
     update_section,
     write_section,
-    write_segmentation,
 )
-from xylem_core.section.layers import LAYERS
-from xylem_core.vessels.shape import shape_columns
+from xylem_core.section.store import editor_consents
+from xylem_core.section.writing import write_segmentation
 
-INFO = SectionInfo(None, "", 1000, 1000, 1.0, "test", {"segment": {"tta": True}})
+INFO = SectionInfo(None, "", 1000, 1000, 1.0, "test", Settings(Segmentation(tta=True)))
 WOOD = shapely.box(0, -1, 0.85, 0)
 
 
@@ -239,7 +240,7 @@ def test_updates_keep_what_they_do_not_name(path):
     section = read_section(path)
     assert section.vessels.year.fillna(0).tolist() == [0, 2001, *[0] * 7]
     assert section.rings.frost.tolist() == ["yes", None]
-    assert section.info.settings == INFO.settings | {"measure": {"n": 2}}
+    assert section.info.settings == INFO.settings.changed(measure=MeasureOptions(sectors=2))
     pandas.testing.assert_frame_equal(pyogrio.read_dataframe(path, layer="profile"), profile)
     update_section(path, {"vessels": section.vessels.drop(index=[1, 9])})
     assert read_section(path).vessels.index.tolist() == list(range(2, 9))
@@ -308,11 +309,11 @@ def test_a_live_editor_is_refused_and_a_crashed_one_recovered(path, monkeypatch)
             segment(path, [square(1), square(2)])
         assert len(read_section(path).vessels) == 8
         with editor_consents():
-            update_section(path, settings={"agreed": True})
+            update_section(path, accepted_unseen={"pith": 1})
         editor.kill()
     assert path.with_suffix(".gpkg-wal").exists()
     assert segment(path, [square(1), square(2)]) == 1
-    assert read_info(path).settings["agreed"]
+    assert read_info(path).settings.accepted_unseen == {"pith": 1}
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -321,7 +322,7 @@ def test_the_image_is_found_after_moves(tmp_path):
     for name, grey in (("one/a.png", 9), ("other.png", 10)):
         Pillow.new("L", (30, 20), grey).save(tmp_path / name)
     with open_image(tmp_path / "one/a.png") as image:
-        write_section(tmp_path / "one/a.gpkg", Section(SectionInfo.of(image, 2)))
+        write_section(tmp_path / "one/a.gpkg", Section(image.section_info(2)))
     (tmp_path / "one").rename(tmp_path / "two")
     path = tmp_path / "two/a.gpkg"
     assert read_info(path).image == tmp_path / "two/a.png"

@@ -15,7 +15,7 @@ import shapely
 
 import xylem_core
 from xylem_core.errors import InputError
-from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.schema.coordinates import SLIDE_CRS
 
 HEADER = "image,mask,pixel size,site,tree,last year,pith,note\n"
 TABLES = ["rings.csv", "vessels.csv", "series.csv", "widths.rwl"]

@@ -7,18 +7,7 @@ from typing import Annotated
 import typer
 
 from xylem_core import __version__
-from xylem_core.cli import (
-    batch,
-    doctor,
-    evaluate,
-    exchange,
-    measure,
-    section,
-    segment,
-    simulate,
-    suggest,
-    train,
-)
+from xylem_core.cli import analysis, doctor, files, models
 from xylem_core.cli.console import show_notes
 from xylem_core.errors import XylemError, one_line
 
@@ -60,17 +49,9 @@ def main() -> None:
 
 
 # Commands, in the order of the work.
-app.command()(segment.segment)
-app.command()(suggest.suggest)
-app.command()(measure.measure)
-app.command()(measure.analyze)
-app.command()(exchange.export)
-app.command()(exchange.report)
-app.command("import")(exchange.import_project)
-app.command()(train.train)
-app.command()(evaluate.evaluate)
-app.command()(simulate.simulate)
-app.command()(batch.batch)
-app.command()(section.recalibrate)
-app.command()(section.relink)
-app.command()(doctor.doctor)
+for command in (
+    *(analysis.segment, analysis.suggest, analysis.measure, analysis.analyze, analysis.batch),
+    *(files.export, files.report, files.import_project, files.recalibrate, files.relink),
+    *(models.train, models.evaluate, models.simulate, doctor.doctor),
+):
+    app.command(command.__name__.removesuffix("_project"))(command)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import typer
 
+import xylem_core
 from xylem_core import __version__
 from xylem_core.errors import one_line
 
@@ -36,17 +37,7 @@ def doctor() -> None:
 def _libraries() -> str:
     from importlib import import_module
 
-    names = [
-        "numpy",
-        "cv2",
-        "onnxruntime",
-        "rasterio",
-        "shapely",
-        "pandas",
-        "geopandas",
-        "pyogrio",
-        "matplotlib",
-    ]
+    names = ["numpy", "cv2", "onnxruntime", "rasterio", "shapely", "pandas", "geopandas", "matplotlib"]
     versions = {name: import_module(name).__version__ for name in names}
     versions |= {
         "GDAL": import_module("rasterio").__gdal_version__,
@@ -65,8 +56,8 @@ def _extra(package: str, extra: str) -> str:
 
 
 def _devices() -> str:
-    from xylem_core.segmentation.runtimes import choose_device
-    from xylem_core.segmentation.threads import cpu_count
+    from xylem_core.inference.runtimes import choose_device
+    from xylem_core.inference.threads import cpu_count
 
     device, found = choose_device("auto"), [f"{cpu_count()} CPU cores"]
     if device.startswith("cuda"):
@@ -77,19 +68,13 @@ def _devices() -> str:
 
 
 def _model(name: str) -> str:
-    from xylem_core.segmentation import model
+    from xylem_core.inference import model
 
     return model.load_model(getattr(model, name)).identity
 
 
 def _trial() -> str:
-    import tempfile
-    from pathlib import Path
-
     import numpy as np
 
-    import xylem_core
-
-    with tempfile.TemporaryDirectory() as folder:
-        xylem_core.segment(np.full((64, 64, 3), 255, np.uint8), 1, Path(folder, "trial.gpkg"))
+    xylem_core.segment(np.full((64, 64, 3), 255, np.uint8), 1)
     return "segmented an image, saved it and read it back"

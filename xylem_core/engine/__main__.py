@@ -1,3 +1,4 @@
 from xylem_core.engine.server import serve
 
-serve()
+if __name__ == "__main__":
+    serve()

@@ -22,7 +22,8 @@ def segment(
     overwrite: bool = False,
     **options: Any,
 ) -> Results:
-    from xylem_core.jobs.segment import SegmentOptions, segment_to_file
+    from xylem_core.api.segment import segment_to_file
+    from xylem_core.schema.options import SegmentOptions
 
     found = segment_to_file(input, output, pixel_size, SegmentOptions(**options), overwrite, progress)
     return {"VESSEL_COUNT": found}

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -12,19 +11,24 @@ import numpy as np
 import shapely
 from pandas import DataFrame, isna
 
-from xylem_core.columns import RING_COLUMNS, SUMMARY_COLUMNS
-from xylem_core.engine.colours import colour_classes
-from xylem_core.engine.review import review_lists
+from xylem_core.anatomy.cells import CellTable
+from xylem_core.anatomy.review import review_lists
+from xylem_core.api.drawing import draw
+from xylem_core.api.measure import measure
 from xylem_core.engine.state import drawn_section, whole_section
 from xylem_core.errors import DirectionError, InputError, RingError
-from xylem_core.jobs.measure import Inventory, Measurement, measure, prepare
+from xylem_core.formats.legend import colour_classes
 from xylem_core.progress import Progress
+from xylem_core.rings.measurement import Measurement
+from xylem_core.schema.options import DrawingOptions, MeasureOptions
+from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS
 from xylem_core.section import update_section
+from xylem_core.section.store import flush
 
 _LEADING = ("width_um", "vessel_count", "density_mm2", "mean_area_um2", "dh_um", "ks", "flags")
 _SUMMARY = ("vessel_count", "area_mm2", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks")
 _NO_DIRECTION = "Which way did the tree grow? Choose “Pith” in step 3 and click on the pith, or on its side."
-_inventories: dict[str, Inventory] = {}  # the latest only
+_cell_tables: dict[str, CellTable] = {}  # the latest only
 
 
 def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -32,15 +36,15 @@ def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> d
     section = whole_section(state)
     key = json.dumps([state[part] for part in ("path", "revision", "changed", "deleted")])
     if options:
-        section.info.settings["measure"] = options
-    inventory = _inventories.get(key)
+        section = section.with_settings(measure=MeasureOptions(**options))
+    cells = _cell_tables.get(key)
     try:
-        measured, problem, place = measure(section, inventory=inventory), "", None
+        measured, problem, place = measure(section, cells=cells), "", None
     except RingError as error:
         problem, place = _explain(error)
-        measured = measure(replace(section, boundaries=section.boundaries.iloc[:0]), inventory=inventory)
-    _inventories.clear()
-    _inventories[key] = measured.inventory
+        measured = measure(replace(section, boundaries=section.boundaries.iloc[:0]), cells=cells)
+    _cell_tables.clear()
+    _cell_tables[key] = measured.cells
     return {
         "problem": problem,
         "place": place,
@@ -58,15 +62,13 @@ def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> d
 def save(path: str, options: dict[str, Any], progress: Progress) -> str:
     """Store the measurements of a saved section. Gives the reason if its boundaries make no rings yet."""
     if options:
-        update_section(path, settings={"measure": options})
+        update_section(path, measure=MeasureOptions(**options))
     try:
         measure(path, progress=progress)
     except RingError as error:
         return _explain(error)[0]
     finally:
-        # Until QGIS closes the file, saved work would lie in its -wal file, and a copy would lack it.
-        with closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA wal_checkpoint(FULL)")
+        flush(path)
     return ""
 
 
@@ -75,17 +77,19 @@ def last_year(state: dict[str, Any], year: int) -> list[tuple[int, int]]:
     section = drawn_section(state)
     dated = section.boundaries["year"].dropna().index
     with suppress(DirectionError):  # a last year that is the only date is simply replaced
-        years = prepare(section, last_year=year, redate=True).boundaries["year"].dropna()
+        years = draw(section, DrawingOptions(last_year=year, redate=True))[0].boundaries["year"].dropna()
         if dated.isin(years.index).all():
             return [(int(fid), year) for fid in years.index]
-    years = prepare(section, last_year=year).boundaries["year"].dropna()
+    years = draw(section, DrawingOptions(last_year=year))[0].boundaries["year"].dropna()
     return [(int(fid), int(value)) for fid, value in years.items()]
 
 
 def wood_edge(state: dict[str, Any], edge: str) -> str:
     """The line that makes the cambium, or the pith's edge, a boundary."""
     section = drawn_section(state)
-    lines = prepare(section, cambium=edge == "cambium", pith_edge=edge == "pith").boundaries.geometry
+    lines = draw(section, DrawingOptions(cambium=edge == "cambium", pith_edge=edge == "pith"))[
+        0
+    ].boundaries.geometry
     added = lines[~lines.index.isin(section.boundaries.index)]
     if added.empty:
         raise InputError("That edge is a boundary already.")

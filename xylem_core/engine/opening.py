@@ -6,16 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from xylem_core import section as store
-from xylem_core.engine.display import display_copy
 from xylem_core.errors import SectionError
 from xylem_core.imaging.checksum import checksum
-from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.imaging.image import open_image, resolve_pixel_size
+from xylem_core.imaging.display import display_copy
+from xylem_core.imaging.image import open_image, open_section_image, resolve_pixel_size
 from xylem_core.progress import Progress
-from xylem_core.section import SectionInfo
-from xylem_core.section.layers import LAYERS, empty_layer
+from xylem_core.schema.coordinates import SLIDE_CRS
+from xylem_core.schema.layers import LAYERS, empty_layer
+from xylem_core.section import SectionInfo, writing
+from xylem_core.section.reading import read_info
 from xylem_core.section.store import reading
+from xylem_core.section.writing import relink_image, update_section, write_segmentation
 
 _log = logging.getLogger(__name__)
 
@@ -27,10 +28,10 @@ def open_file(path: str, cache: str, progress: Progress) -> dict[str, Any]:
         return _open_section(file, cache, progress)
     names = [file.with_suffix(".gpkg"), file.with_name(f"{file.stem}_{file.suffix[1:]}.gpkg")]
     with open_image(file) as image:
-        info = SectionInfo.of(image, image.pixel_size or 1.0)
+        info = image.section_info(image.pixel_size or 1.0)
         for name in names:
             with suppress(SectionError):
-                earlier = store.read_info(name)
+                earlier = read_info(name)
                 if earlier.checksum == info.checksum or earlier.image == info.image:
                     return _open_section(name, cache, progress)
         free = [name for name in names if not name.exists() and os.access(name.parent, os.W_OK)]
@@ -44,20 +45,20 @@ def open_file(path: str, cache: str, progress: Progress) -> dict[str, Any]:
 def create(path: str, image: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
     """A section without vessels."""
     with open_image(image) as pixels:
-        store.write_segmentation(path, SectionInfo.of(pixels, resolve_pixel_size(pixels, pixel_size)), [])
+        write_segmentation(path, pixels.section_info(resolve_pixel_size(pixels, pixel_size)), [])
     return _open_section(Path(path), cache, progress)
 
 
 def recalibrate(path: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
-    store.recalibrate(path, pixel_size)
+    writing.recalibrate(path, pixel_size)
     return _open_section(Path(path), cache, progress)
 
 
 def relink(path: str, image: str, force: bool) -> bool:
     """False, with nothing changed, if this is another file and `force` is not given."""
-    if not force and store.read_info(path).checksum not in ("", checksum(Path(image))):
+    if not force and read_info(path).checksum not in ("", checksum(Path(image))):
         return False
-    store.relink_image(path, image, force)
+    relink_image(path, image, force)
     return True
 
 
@@ -65,11 +66,11 @@ def _open_section(path: Path, cache: str, progress: Progress) -> dict[str, Any]:
     with reading(path) as file:
         info, removed = file.info, {name: empty_layer(name) for name in LAYERS if file.layer(name) is None}
     if removed:
-        store.update_section(path, removed)
+        update_section(path, removed)
     described = _describe(info) | {"section": path.resolve(), "segmented": bool(info.model)}
     if info.image is None or not info.image.is_file():
         return described
-    with store.open_section_image(info) as image:
+    with open_section_image(info) as image:
         digest = checksum(info.image)
         if info.checksum not in ("", digest):
             _log.warning(

@@ -4,11 +4,11 @@ from typing import Any
 
 import shapely
 
+from xylem_core.api.suggest import suggest
+from xylem_core.detection.boundaries.follow import follow_boundary
 from xylem_core.engine.state import drawn_section
-from xylem_core.jobs.suggest import suggest
 from xylem_core.progress import Progress
 from xylem_core.section import read_info
-from xylem_core.suggestions.follow import follow_boundary
 
 
 def propose(state: dict[str, Any], progress: Progress) -> dict[str, list[dict[str, Any]]]:

@@ -11,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
-from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.section import Section, SectionInfo, open_section_image, read_info, read_table
-from xylem_core.section.features import repaired
-from xylem_core.section.layers import DTYPES, LAYERS
+from xylem_core.anatomy.polygons import repaired
+from xylem_core.imaging.image import open_section_image
+from xylem_core.schema.coordinates import SLIDE_CRS
+from xylem_core.schema.layers import DTYPES, LAYERS
+from xylem_core.section import Section, SectionInfo, read_info, read_table
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
     from xylem_core.imaging.image import Image
 
-_VESSEL_FIELDS = ("vessel_id", "origin", "confidence", "on_edge")
+_VESSEL_FIELDS = ("vessel_id", "origin", "confidence")
 _open_images = ExitStack()
 
 
@@ -39,7 +40,6 @@ def whole_section(state: dict[str, Any]) -> Section:
     vessels = vessels.drop([*state["deleted"], *(v["fid"] for v in state["changed"])], errors="ignore")
     if len(changed := _layer("vessels", state["changed"], _VESSEL_FIELDS)):
         changed["origin"] = "user"
-        changed["on_edge"] = ~changed.within(section.info.frame.buffer(-section.info.pixel_size / 1e6))
         vessels = pandas.concat([vessels, changed]) if len(vessels) else changed
     return replace(section, vessels=vessels)
 

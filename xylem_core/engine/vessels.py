@@ -6,20 +6,16 @@ from typing import Any
 import numpy as np
 import shapely
 
+from xylem_core.api.segment import segment, segment_to_file
 from xylem_core.engine.state import kept_image
 from xylem_core.errors import InputError
-from xylem_core.imaging.coordinates import to_pixels, to_section
-from xylem_core.jobs.segment import SegmentOptions, segment, segment_to_file, vessel_at
+from xylem_core.imaging.image import open_section_image
 from xylem_core.progress import Progress
-from xylem_core.section import (
-    SectionInfo,
-    iter_vessels,
-    open_section_image,
-    read_info,
-    read_section,
-    write_segmentation,
-)
-from xylem_core.section.layers import SEGMENTED
+from xylem_core.schema.coordinates import to_pixels, to_section
+from xylem_core.schema.layers import SEGMENTED
+from xylem_core.schema.options import SegmentOptions
+from xylem_core.section import SectionInfo, iter_vessels, read_info, read_section
+from xylem_core.section.writing import write_segmentation
 
 PREVIEW_PX = 1536
 
@@ -53,8 +49,11 @@ def store_vessels(path: str, staged: str) -> int:
 
 
 def pick(state: dict[str, Any], point: list[float]) -> str:
+    from xylem_core.detection.cells.picking import lumen_at
+
     info = read_info(state["path"])
-    lumen = vessel_at(kept_image(info), info.pixel_size, *point)
+    click = to_pixels(shapely.Point(point), info.pixel_size)
+    lumen = to_section(lumen_at(kept_image(info), click.x, click.y), info.pixel_size)
     if lumen is None or lumen.is_empty:
         raise InputError("No wall surrounds that point. Click nearer the middle, or use “Outline”.")
     return lumen.wkb_hex

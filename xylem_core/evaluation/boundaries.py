@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from xylem_core.evaluation.ratios import detection_scores
+from xylem_core.evaluation.pixels import detection_scores
 
 WHOLE = 0.8
 

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 import shapely
 
+from xylem_core.atomic import atomic_path
+from xylem_core.evaluation.labelled import Labelled
+from xylem_core.evaluation.rasters import rasterize_labels
 from xylem_core.evaluation.vessels import Comparison
-from xylem_core.formats.atomic import atomic_path
 from xylem_core.imaging.image import open_image
-from xylem_core.learning.datasets import burn
-from xylem_core.learning.labelled import Labelled
-from xylem_core.segmentation.view import View
+from xylem_core.inference.view import View
 
 LONGEST_SIDE = 4000
 RIGHT, MISSED, INVENTED = (0, 158, 115), (0, 90, 255), (255, 60, 0)
@@ -30,8 +30,8 @@ def write_error_map(labelled: Labelled, comparison: Comparison, path: Path) -> N
         (comparison.missed, MISSED),
         (comparison.invented, INVENTED),
     ):
-        inside = burn(polygons, view) > 0
+        inside = rasterize_labels(polygons, view) > 0
         picture[inside] = 0.35 * picture[inside] + np.multiply(0.65, colour[::-1])
-    picture[burn([labelled.region], view) == 0] //= 2
+    picture[rasterize_labels([labelled.region], view) == 0] //= 2
     with atomic_path(path) as temporary:
         temporary.write_bytes(cv2.imencode(".png", picture)[1].tobytes())

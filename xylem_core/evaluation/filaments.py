@@ -6,8 +6,7 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from xylem_core.errors import InputError
-from xylem_core.evaluation.pixels import confusion_matrix
-from xylem_core.evaluation.ratios import detection_scores, ratio
+from xylem_core.evaluation.pixels import confusion_matrix, detection_scores, ratio
 
 RULES = ("ignore", "weight")
 

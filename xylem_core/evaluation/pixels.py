@@ -1,4 +1,4 @@
-"""The four pixel scores of semantic segmentation, from a confusion matrix."""
+"""Scores from counts: the four pixel scores of semantic segmentation, and precision and recall."""
 
 import numpy as np
 
@@ -40,3 +40,15 @@ def pixel_scores(confusion: np.ndarray) -> dict[str, float]:
             "miou": float(np.nanmean(iou)),
             "fwiou": float(np.nansum(true * iou) / true.sum()),
         }
+
+
+def ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else float("nan")
+
+
+def detection_scores(right: float, invented: float, missed: float) -> dict[str, float]:
+    return {
+        "f1": ratio(2 * right, 2 * right + invented + missed),
+        "precision": ratio(right, right + invented),
+        "recall": ratio(right, right + missed),
+    }

@@ -10,22 +10,23 @@ import numpy as np
 import pandas
 import shapely
 
+from xylem_core.anatomy.area import centred_in
+from xylem_core.detection.cells.classes import vessel_classes
+from xylem_core.detection.cells.detector import Detection, all_outlines
+from xylem_core.detection.scale import choose_scale
 from xylem_core.evaluation.error_map import write_error_map
+from xylem_core.evaluation.labelled import Labelled
 from xylem_core.evaluation.pixels import confusion_matrix, normalised, pixel_scores
+from xylem_core.evaluation.rasters import rasterize_labels, windows
 from xylem_core.evaluation.vessels import compare_vessels
 from xylem_core.imaging.image import open_image
-from xylem_core.learning.datasets import burn, windows
-from xylem_core.learning.examples import vessel_classes
-from xylem_core.learning.labelled import Labelled
+from xylem_core.inference.card import FILAMENT_CLASSES, VESSEL_CLASSES
+from xylem_core.inference.model import load_model
+from xylem_core.inference.runtimes import open_runtime
+from xylem_core.inference.tiling import Tiling, predict_whole
+from xylem_core.inference.view import View
 from xylem_core.progress import Progress, silent
-from xylem_core.segmentation.card import VESSEL_CLASSES
-from xylem_core.segmentation.model import Model
-from xylem_core.segmentation.runtimes import open_runtime
-from xylem_core.segmentation.scale import choose_scale
-from xylem_core.segmentation.tiling import Tiling, predict_whole
-from xylem_core.segmentation.view import View
-from xylem_core.vessels.detection import Detection
-from xylem_core.vessels.regions import centred_in
+from xylem_core.schema.options import NetworkOptions
 
 
 @dataclass
@@ -41,34 +42,29 @@ class Evaluation:
         return summary.assign(pooled=pandas.Series(self.pooled)) if self.pooled else summary
 
 
-@dataclass
 class Predictor:
-    model: Model
-    device: str = "auto"
-    tiling: Tiling = field(default_factory=Tiling)
-    tta: bool = True
-    scale: float | None = None
+    """A model, ready to run on labelled images."""
 
-    def __post_init__(self) -> None:
-        self._runtime = open_runtime(self.model, self.device)
+    def __init__(self, options: NetworkOptions) -> None:
+        self.options, self.model = options, load_model(options.model)
+        self._runtime = open_runtime(self.model, options.device)
 
     def vessels(self, labelled: Labelled) -> np.ndarray:
         """Those in and round the labelled region that would enter statistics."""
         self.model.require(VESSEL_CLASSES)
         found = [np.empty(0, object)]
         with open_image(labelled.image) as image:
-            scale, fibre_px = choose_scale(self.model, image, self.scale or labelled.scale)
+            scale, fibre_px = choose_scale(self.model, image, self.options.scale or labelled.scale)
             for window in windows(labelled.region, image.height, image.width, scale, block=2**30):
-                detection = Detection(
-                    self._runtime, View(image, scale, window), self.tiling, self.tta, fibre_px
-                )
-                polygons = np.concatenate([found[0], *(chunk.polygons for chunk in detection)])
-                found.append(polygons[centred_in(polygons, detection.wood())])
+                detection = Detection(self._runtime, View(image, scale, window), self.options, fibre_px)
+                found.append(centred_in(all_outlines(detection), detection.wood()))
         return np.concatenate(found)
 
     def filaments(self, path: Path) -> np.ndarray:
+        self.model.require(FILAMENT_CLASSES)
         with open_image(path) as image:
-            return predict_whole(self._runtime, View(image), self.tiling, self.tta)[0][0] > 127
+            outputs = predict_whole(self._runtime, View(image), Tiling.of(self.options), self.options.tta)
+        return outputs["filament"] > 127
 
 
 def score_vessels(
@@ -102,8 +98,8 @@ def _confusion(labelled: Labelled, predicted: np.ndarray) -> np.ndarray:
         for window in windows(labelled.region, image.height, image.width, 1):
             view = View(image, 1, window)
             true, given = (
-                vessel_classes(burn(polygons, view), window[2:])[0].argmax(axis=2)
+                vessel_classes(rasterize_labels(polygons, view), window[2:])[0].argmax(axis=2)
                 for polygons in (labelled.vessels, shapely.get_parts(predicted))
             )
-            confusion += confusion_matrix(true, given, 3, burn([labelled.region], view) > 0)
+            confusion += confusion_matrix(true, given, 3, rasterize_labels([labelled.region], view) > 0)
     return confusion

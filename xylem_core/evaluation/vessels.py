@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from xylem_core.evaluation.ratios import detection_scores, ratio
-from xylem_core.vessels.hydraulics import hydraulic_columns
-from xylem_core.vessels.shape import shape_columns
+from xylem_core.anatomy.hydraulics import hydraulic_columns
+from xylem_core.anatomy.shape import shape_columns
+from xylem_core.evaluation.pixels import detection_scores, ratio
 
 LEAST_IOU = 0.5
 

@@ -13,13 +13,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from xylem_core.anatomy.polygons import parts, repaired
 from xylem_core.errors import InputError
-from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.rings.lines import parts
 from xylem_core.rings.strokes import whole_number
-from xylem_core.section.layers import DTYPES, LAYERS
-
-__all__ = ["Drawing", "added", "fingerprints", "read_drawing"]
+from xylem_core.schema.coordinates import SLIDE_CRS
+from xylem_core.schema.layers import DTYPES, LAYERS
 
 _log = logging.getLogger(__name__)
 
@@ -98,7 +96,7 @@ def _shapes(geometry: shapely.Geometry, layer: str, feature: str) -> np.ndarray:
         lines = [*parts(geometry, 1), *shapely.get_rings(parts(geometry, 2))]
         shapes = np.array([shapely.LineString(line) for line in lines], object)
     else:
-        shapes = parts(shapely.make_valid(parts(geometry, 2), method="structure", keep_collapsed=False), 2)
+        shapes = parts(repaired(parts(geometry, 2)), 2)
     if not len(shapes):
         wanted = "is no line" if layer == "boundaries" else "encloses no area"
         raise InputError(f"{feature} is a {geometry.geom_type} that {wanted}. Draw it again, or delete it.")

@@ -10,16 +10,16 @@ import cv2
 import numpy as np
 import shapely
 
+from xylem_core.atomic import atomic_path
 from xylem_core.errors import ImageError, InputError
-from xylem_core.formats.atomic import atomic_path
-from xylem_core.section import Section, SectionInfo, iter_outlines, open_section_image, read_section
-from xylem_core.section.layers import COLOURS
-
-__all__ = ["check_picture_name", "overlay", "write_overlay"]
+from xylem_core.imaging.image import open_section_image
+from xylem_core.schema.vocabulary import COLOURS
+from xylem_core.section import Section, SectionInfo, read_section
+from xylem_core.section.reading import iter_outlines
 
 _log = logging.getLogger(__name__)
 
-Colour = tuple[int, int, int]
+Colour = tuple[int, ...]
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
 _SHIFT = 4  # OpenCV draws at sixteenths of a pixel
 _LEAST_OUTLINED = 6  # px; an outline would hide a narrower vessel, which is only tinted

@@ -6,9 +6,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from xylem_core.formats.atomic import atomic_path
-
-__all__ = ["write_csv", "write_xlsx"]
+from xylem_core.atomic import atomic_path
 
 Table: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]  # whole, or in parts with the same columns
 _CHUNK = 20_000

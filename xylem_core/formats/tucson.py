@@ -11,10 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from xylem_core.atomic import atomic_path
 from xylem_core.errors import InputError
-from xylem_core.formats.atomic import atomic_path
-
-__all__ = ["read_rwl", "write_rwl"]
 
 _log = logging.getLogger(__name__)
 

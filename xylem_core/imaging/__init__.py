@@ -1,1 +1,1 @@
-"""Images and masks: opening, calibration, reading by window, and slide coordinates."""
+"""Images and masks: opening, calibration and reading by window."""

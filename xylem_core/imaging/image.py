@@ -1,24 +1,27 @@
 """A micrograph as 8-bit RGB, however it was saved."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 
 from xylem_core.errors import ImageError
-from xylem_core.imaging.calibration import is_square, resolve_pixel_size, stored_pixel_sides
-from xylem_core.imaging.formats import IMAGE_SUFFIXES
-from xylem_core.imaging.raster import Raster, open_raster
-from xylem_core.imaging.resampling import read_resized
-
-__all__ = ["IMAGE_SUFFIXES", "Image", "open_image", "resolve_pixel_size"]
+from xylem_core.imaging.checksum import checksum
+from xylem_core.imaging.raster import Picture, Raster, open_raster
+from xylem_core.imaging.resampling import resize
+from xylem_core.schema.options import check_pixel_size
+from xylem_core.schema.section import SectionInfo
+from xylem_core.schema.settings import Settings
 
 _log = logging.getLogger(__name__)
 
+# Converters copy 72 or 300 dpi (353 or 85 µm) into the calibration. No vessel is measured at that size.
+_COARSEST = 50.0
 _CAMERA_DEPTHS = (8, 10, 12, 14, 16)
 
 
@@ -34,7 +37,7 @@ class Image:
                 "(in Fiji: Image > Type > RGB Color)."
             )
         self.path, self.height, self.width = raster.path, raster.height, raster.width
-        self.pixel_sides = sides = stored_pixel_sides(raster.tags)
+        self.pixel_sides = sides = raster.pixel_sides if max(raster.pixel_sides or [0]) <= _COARSEST else None
         self.pixel_size = float(f"{np.sqrt(np.prod(sides)):.7g}") if sides and is_square(sides) else None
         self.has_alpha = raster.has_alpha or (
             raster.palette is not None and bool(raster.palette[:, 3].min() < 255)
@@ -44,7 +47,16 @@ class Image:
         self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
     ) -> np.ndarray:
         """A window as uint8 (rows, columns, 3), resized to `shape` if given. Transparent reads as white."""
-        return read_resized(self._read_rgb, top, left, height, width, shape)
+        return resize(self._rgb(self._stored(top, left, height, width, shape)), shape or (height, width))
+
+    def section_info(
+        self, pixel_size: float, model: str = "", settings: Settings | None = None
+    ) -> SectionInfo:
+        """What a section of this image records about it. `pixel_size` is in µm."""
+        digest = checksum(self.path) if self.path else ""
+        return SectionInfo(
+            self.path, digest, self.width, self.height, pixel_size, model, settings or Settings()
+        )
 
     def read_opacity(
         self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
@@ -52,17 +64,14 @@ class Image:
         """A window's alpha as uint8 (rows, columns): 0 where it is transparent, and so not wood."""
         if not self.has_alpha:
             return np.full(shape or (height, width), 255, np.uint8)
-        return read_resized(
-            lambda *window: self._alpha(self._stored(*window)), top, left, height, width, shape
-        )
+        return resize(self._alpha(self._stored(top, left, height, width, shape)), shape or (height, width))
 
-    def _stored(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        pixels = self._raster.read(top, left, height, width)
+    def _stored(self, *window: Any) -> np.ndarray:
+        pixels = self._raster.read(*window)
         palette = self._raster.palette
         return pixels if palette is None else np.take(palette, pixels[..., 0], axis=0, mode="clip")
 
-    def _read_rgb(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        stored = self._stored(top, left, height, width)
+    def _rgb(self, stored: np.ndarray) -> np.ndarray:
         grey = stored.shape[2] < 3
         rgb = _to_8_bit(stored[..., 0] if grey else stored, self._white)
         if grey or stored.shape[2] == 4:
@@ -104,7 +113,7 @@ def _to_8_bit(values: np.ndarray, white: float) -> np.ndarray:
 
 
 @contextmanager
-def open_image(source: str | Path | np.ndarray) -> Iterator[Image]:
+def open_image(source: Picture) -> Iterator[Image]:
     """Open a file, or wrap an array of (rows, columns) or (rows, columns, RGB or RGBA)."""
     with closing(open_raster(source)) as raster:
         if raster.tags.get("EXIF_Orientation", "1") not in ("0", "1"):
@@ -114,3 +123,46 @@ def open_image(source: str | Path | np.ndarray) -> Iterator[Image]:
                 raster.name,
             )
         yield Image(raster)
+
+
+@contextmanager
+def open_section_image(info: SectionInfo) -> Iterator[Image]:
+    """The image that a section was made from."""
+
+    if info.image is None:
+        raise ImageError("This section was made without an image file. Give it one with `xylem relink`.")
+    if not info.image.is_file():
+        raise ImageError(f"The section's image {info.image} is gone. Say where it is with `xylem relink`.")
+    with open_image(info.image) as image:
+        if (image.width, image.height) != (info.width, info.height):
+            raise ImageError(
+                f"{info.image} is {image.width} × {image.height} px, but the section was made from "
+                f"{info.width} × {info.height}. Give the original with `xylem relink`."
+            )
+        yield image
+
+
+def resolve_pixel_size(image: Image, given: float | None) -> float:
+    """The pixel size in µm: the given one, or else the image's calibration."""
+    name = image.path.name if image.path else "The image"
+    if (sides := image.pixel_sides) and not is_square(sides):
+        raise ImageError(
+            f"{name} has pixels of {sides[0]:g} × {sides[1]:g} µm, which are not square. Resample it to "
+            "square pixels (in Fiji: Image > Scale), or correct its calibration (Image > Properties)."
+        )
+    if given is not None:
+        given = check_pixel_size(given)
+        if image.pixel_size and not math.isclose(given, image.pixel_size, rel_tol=0.01):
+            _log.warning("Using %g µm per pixel as given, though %s says %g.", given, name, image.pixel_size)
+        return given
+    if image.pixel_size is None:
+        raise ImageError(
+            f"{name} has no OME or ImageJ calibration. Give the pixel size in µm with --pixel-size: "
+            "a scale bar's length in µm divided by its length in pixels."
+        )
+    _log.info("Pixel size from the calibration of %s: %g µm.", name, image.pixel_size)
+    return image.pixel_size
+
+
+def is_square(sides: tuple[float, float]) -> bool:
+    return math.isclose(*sides, rel_tol=0.005)

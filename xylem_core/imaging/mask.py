@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
 from xylem_core.errors import ImageError
-from xylem_core.imaging.raster import Raster, open_raster
+from xylem_core.imaging.raster import Picture, Raster, open_raster
 
 
 class Mask:
@@ -87,7 +86,7 @@ def _colour_labels(rgb: np.ndarray) -> np.ndarray:
 
 
 @contextmanager
-def open_mask(source: str | Path | np.ndarray) -> Iterator[Mask]:
+def open_mask(source: Picture) -> Iterator[Mask]:
     """Open a file, or wrap an array: 0/1, 0/255, one label or one colour for each vessel."""
     with closing(open_raster(source)) as raster:
         yield Mask(raster)

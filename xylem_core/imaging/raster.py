@@ -1,16 +1,20 @@
 """The stored pixels of an image file, decoded once and then read by window from any thread."""
 
 import re
+import shutil
 import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
+import rasterio.shutil
+from rasterio._err import CPLE_BaseError
+from rasterio.enums import Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from xylem_core.errors import ImageError
@@ -32,11 +36,17 @@ _GDAL_OPTIONS = {
 }
 
 
+Picture = str | Path | np.ndarray  # a file, or the pixels themselves
+Shape = tuple[int, int]
+Ranges = tuple[tuple[int, int], tuple[int, int]]  # of rows and of columns
+
+
 class Raster:
     """Pixels as (rows, columns, bands), held in an array."""
 
     path: Path | None = None
     driver = ""
+    pixel_sides: tuple[float, float] | None = None  # µm, by the file's calibration
     palette: np.ndarray | None = None  # RGBA for each value
 
     def __init__(self, array: np.ndarray) -> None:
@@ -59,14 +69,18 @@ class Raster:
     def strip_rows(self) -> int:
         return max(1, STRIP_BYTES // (self.width * self.bands * self.dtype.itemsize))
 
-    def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        """A copy of a window, which must lie inside the image."""
+    def read(self, top: int, left: int, height: int, width: int, shape: Shape | None = None) -> np.ndarray:
+        """A copy of a window inside the image. One too large to hold comes reduced to `shape`, if given."""
         if not (0 <= top < top + height <= self.height and 0 <= left < left + width <= self.width):
             raise ImageError(
                 f"The window of {width} × {height} px at column {left}, row {top} "
                 f"is not inside the image of {self.width} × {self.height} px."
             )
-        return self._read(top, left, height, width)
+        large = height * width * self.bands * self.dtype.itemsize > MEMORY_BYTES // 3
+        return self._read(
+            ((top, top + height), (left, left + width)),
+            shape if large and shape and shape[0] < height else (height, width),
+        )
 
     def strips(self) -> Iterator[np.ndarray]:
         """The whole image from top to bottom."""
@@ -76,8 +90,8 @@ class Raster:
     def close(self) -> None:
         """Release the file, if any."""
 
-    def _read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        return self._pixels[top : top + height, left : left + width].copy()
+    def _read(self, window: Ranges, shape: Shape) -> np.ndarray:
+        return self._pixels[slice(*window[0]), slice(*window[1])].copy()
 
 
 class FileRaster(Raster):
@@ -96,76 +110,63 @@ class FileRaster(Raster):
             self.palette = np.array(list(source.colormap(1).values()), np.uint8)
         self.tags |= source.tags(1, ns="IMAGE_STRUCTURE")
 
-        self._lock = threading.Lock()
-        self._decoded_rows = 0
-        self._spool: Any = None
+        self._lock, self._pixels, self._scratch = threading.Lock(), np.empty(0), ExitStack()
+        if self.driver == "GTiff":
+            from xylem_core.imaging.tiff import find_picture  # only a TIFF pays for importing tifffile
+
+            self.pixel_sides = find_picture(path).pixel_sides
 
     def close(self) -> None:
+        """Release the file and any copy of it."""
         with self._lock:
             self._source.close()
+            self._scratch.close()
             self._pixels = np.empty(0)
-            if self._spool:
-                self._spool.close()
 
-    def _read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        with self._lock:
-            if self.height * self.width * self.bands * self.dtype.itemsize <= MEMORY_BYTES:
-                if not self._decoded_rows:
-                    self._pixels = self._decode(0, 0, self.height, self.width)
-                    self._decoded_rows = self.height
-            elif self._source.block_shapes[0][1] < self.width:  # tiles can be decoded one by one
-                return self._decode(top, left, height, width)
-            else:
-                self._spool_until(top + height)
-                return self._read_spool(top, left, height, width)
-        return super()._read(top, left, height, width)
+    def _read(self, window: Ranges, shape: Shape) -> np.ndarray:
+        with self._lock, _decoding(self.name):
+            if self.height * self.width * self.bands * self.dtype.itemsize > MEMORY_BYTES:
+                if self._source.block_shapes[0][1] >= self.width > 256:
+                    self._source = self._tiled_copy()
+                return self._decode(window, shape)
+            if not self._pixels.size:
+                self._pixels = self._decode(None, (self.height, self.width))
+        return super()._read(window, shape)
 
-    def _decode(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        pixels = np.empty((height, width, self.bands), self.dtype)
-        with _decoding(self.name):
-            self._source.read(
-                out=pixels.transpose(2, 0, 1), window=((top, top + height), (left, left + width))
-            )
+    def _decode(self, window: Ranges | None, shape: Shape) -> np.ndarray:
+        pixels = np.empty((*shape, self.bands), self.dtype)
+        self._source.read(out=pixels.transpose(2, 0, 1), window=window, resampling=Resampling.average)
         return pixels
 
-    def _spool_until(self, bottom: int) -> None:
+    def _tiled_copy(self) -> Any:
         """JPEG, PNG and TIFF strips decode only in whole rows, so each row is decoded once and stored."""
-        self._spool = self._spool or tempfile.TemporaryFile(prefix="xylem-")  # noqa: SIM115
-        while self._decoded_rows < bottom:
-            block = self._source.block_shapes[0][0]
-            rows = min(max(1, self.strip_rows // block) * block, self.height - self._decoded_rows)
-            strip = self._decode(self._decoded_rows, 0, rows, self.width)
-            try:
-                self._spool.seek(self._decoded_rows * strip[0].nbytes)
-                self._spool.write(strip)
-                self._spool.flush()
-            except OSError as error:
-                raise ImageError(
-                    f"Decoding {self.name} needs {self.height * strip[0].nbytes / 1e9:.1f} GB in "
-                    f"{tempfile.gettempdir()} ({error.strerror}). Set TMPDIR to a folder with more room, "
-                    "or save the image as a tiled TIFF."
-                ) from error
-            self._decoded_rows += rows
-
-    def _read_spool(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        window = np.empty((height, width, self.bands), self.dtype)
-        pixel_bytes = self.bands * self.dtype.itemsize
-        for row, values in enumerate(window, top):
-            self._spool.seek((row * self.width + left) * pixel_bytes)
-            self._spool.readinto(values)
-        return window
+        folder = Path(self._scratch.enter_context(tempfile.TemporaryDirectory(prefix="xylem-")))
+        needed = self.height * self.width * self.bands * self.dtype.itemsize
+        if shutil.disk_usage(folder).free < 1.1 * needed:
+            raise ImageError(
+                f"Decoding {self.name} needs {needed / 1e9:.1f} GB in {folder.parent}. Set TMPDIR to a "
+                "folder with more room, or save the image as a tiled TIFF."
+            )
+        with self._source:
+            rasterio.shutil.copy(
+                self._source, folder / "copy", "GTiff", tiled=True, blockysize=32, bigtiff=True
+            )
+        return rasterio.DatasetReader(folder / "copy")
 
 
-def open_raster(source: str | Path | np.ndarray) -> Raster:
+def open_raster(source: Picture) -> Raster:
     return Raster(source) if isinstance(source, np.ndarray) else FileRaster(Path(source))
 
 
 @contextmanager
 def _decoding(name: str) -> Iterator[None]:
     try:
-        with rasterio.Env(**_GDAL_OPTIONS):
+        with (
+            rasterio.Env(**_GDAL_OPTIONS),
+            warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning),
+        ):
             yield
-    except RasterioError as error:
+    except (RasterioError, CPLE_BaseError) as error:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
@@ -192,8 +193,7 @@ def _open(path: Path) -> Any:
             "with the microscope's software, QuPath or Fiji."
         )
     path.open("rb").close()  # so that a lack of permission is reported as such
-    with _decoding(str(path)), warnings.catch_warnings():
-        warnings.simplefilter("ignore", NotGeoreferencedWarning)
+    with _decoding(str(path)):
         source = rasterio.DatasetReader(path.resolve(), driver=_DRIVERS)
         try:
             _check_layout(path, source)
@@ -209,15 +209,6 @@ def _check_layout(path: Path, source: Any) -> None:
             f"{path} claims {source.width} × {source.height} px. The limit is {MAX_PIXELS // 10**9} "
             f"gigapixels and {MAX_SIDE:,} px a side: the file is damaged, or must be cut into parts."
         )
-    # Smaller pages are pyramid levels or thumbnails. ImageJ lists only one page of a very large stack.
-    pages = re.findall(r"\((\d+)P x (\d+)L", " ".join(source.tags(ns="SUBDATASETS").values()))
-    planes = sum(int(width) >= source.width and int(height) >= source.height for width, height in pages)
-    if stack := re.match(r"ImageJ=.*?\nimages=(\d+)", source.tags().get("TIFFTAG_IMAGEDESCRIPTION", "")):
-        planes = int(stack[1])
-    if planes > 1:
-        raise ImageError(
-            f"{path} is a stack of {planes} planes or channels. Save one flat picture: in Fiji, use "
-            "Image > Stacks > Z Project for planes, or Image > Type > RGB Color for channels."
-        )
+
     if source.dtypes[0].startswith("complex"):
         raise ImageError(f"{path} holds complex numbers, not a picture.")

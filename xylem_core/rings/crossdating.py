@@ -5,8 +5,6 @@ import pandas as pd
 
 from xylem_core.errors import InputError
 
-__all__ = ["compare", "verdict"]
-
 LEAST_OVERLAP = 5  # changes from one year to the next
 
 

@@ -4,18 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
-from xylem_core.rings.lines import along, cross, parts, travelled, unit
-
-__all__ = ["Curve", "Feet", "Track"]
+from xylem_core.anatomy.polygons import parts
+from xylem_core.rings.polylines import along, cross, smoothed, travelled, unit
 
 LEAST_SMOOTHING = 0.05  # mm; keeps waves of 0.5 mm and removes those of 0.1 mm
 CLICKED = 0.18  # mm; a line with vertices this far apart was not drawn freehand, and keeps its corners
 
 
-class Curve:
+class SmoothedLine:
     """One line. `drawn` and `smooth` are corresponding points, at distances `steps` along the drawn line."""
 
     def __init__(self, line: shapely.LineString, smoothing: float = 0) -> None:
@@ -30,17 +28,7 @@ class Curve:
         sigma = min(sigma, length / (30 if self.closed else 15))
         self.steps = np.linspace(0, length, count + 1)
         self.drawn = along(self.vertices, self.steps)
-        # Adding back the blurred residue keeps a circle from shrinking.
-        blurred = self._blur(self.drawn, sigma * count / length)
-        self.smooth = blurred + self._blur(self.drawn - blurred, sigma * count / length)
-
-    def _blur(self, points: np.ndarray, sigma: float) -> np.ndarray:
-        if self.closed:
-            blurred = gaussian_filter1d(points[:-1], sigma, axis=0, mode="wrap")
-            return np.vstack([blurred, blurred[:1]])
-        margin = int(4 * sigma + 1)
-        padded = np.pad(points, ((margin, margin), (0, 0)), "reflect", reflect_type="odd")
-        return gaussian_filter1d(padded, sigma, axis=0)[margin:-margin]
+        self.smooth = smoothed(self.drawn, sigma * count / length, self.closed)
 
 
 def _jitter_scale(vertices: np.ndarray) -> float:
@@ -57,8 +45,8 @@ def _jitter_scale(vertices: np.ndarray) -> float:
     return float(np.cbrt(variance * spacing / 0.003))
 
 
-class Feet(NamedTuple):
-    """Where points fall on a track."""
+class Projection(NamedTuple):
+    """Where points fall on a index."""
 
     distance: np.ndarray
     side: np.ndarray  # distance from the tangent there, positive on the left
@@ -68,11 +56,11 @@ class Feet(NamedTuple):
     beyond: np.ndarray  # past an open end
 
 
-class Track:
+class LineIndex:
     """The lines of one boundary: as drawn, or with `smoothing` blurred over at least that many mm."""
 
     def __init__(self, lines: shapely.Geometry, smoothing: float | None = None) -> None:
-        self.curves = [Curve(line, smoothing or 0) for line in parts(lines, 1) if line.length > 0]
+        self.curves = [SmoothedLine(line, smoothing or 0) for line in parts(lines, 1) if line.length > 0]
         points = [curve.drawn if smoothing is None else curve.smooth for curve in self.curves]
         self._starts = np.vstack([p[:-1] for p in points])
         self._steps = np.vstack([np.diff(p, axis=0) for p in points])
@@ -83,7 +71,7 @@ class Track:
         self._open = np.array([not curve.closed for curve in self.curves])
         self._tree = cKDTree(self._starts + self._steps / 2, leafsize=32, balanced_tree=False)
 
-    def nearest(self, points: np.ndarray) -> Feet:
+    def nearest(self, points: np.ndarray) -> Projection:
         """Past an open end, the distance is that to the line's straight continuation."""
         segment = self._tree.query(points)[1]
         curve = self._owners[segment]
@@ -97,4 +85,4 @@ class Track:
         offset -= share[:, None] * step
         side = cross(tangent, offset)
         distance = np.where(beyond, np.abs(side), np.hypot(*offset.T))
-        return Feet(distance, side, tangent, curve, index + share, beyond)
+        return Projection(distance, side, tangent, curve, index + share, beyond)

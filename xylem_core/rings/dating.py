@@ -4,9 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from xylem_core.rings.strokes import Stroke, fault
-
-__all__ = ["missing_rings", "outermost_year"]
+from xylem_core.rings.strokes import Stroke, ring_error
 
 
 def missing_rings(strokes: list[Stroke], ranks: np.ndarray) -> np.ndarray:
@@ -36,7 +34,7 @@ def outermost_year(strokes: list[Stroke], ranks: np.ndarray) -> int | None:
             advice = "Correct a date, draw the boundary that is lacking, or mark a ring as missing."
         else:
             advice = "Correct a date, or delete a boundary."
-        raise fault(
+        raise ring_error(
             f"the dates of {one.name} and {other.name} contradict each other: counting from the first makes "
             f"the second, near {{place}}, {year + apart}. {advice}",
             other.geometry,

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
+from geopandas import GeoDataFrame
 
+from xylem_core.anatomy.polygons import parts, point_inside, repaired
 from xylem_core.errors import DirectionError, InputError
-from xylem_core.imaging.coordinates import SLIDE_CRS, to_section
-from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import TOUCH, clipped, cross, parts, samples, unit
-from xylem_core.rings.strokes import Sheet, Stroke, fault
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-    from xylem_core.section import Section, SectionInfo
-
-__all__ = ["Pith", "check_opposed", "oriented", "pith_layer", "read_pith"]
+from xylem_core.rings.curves import LineIndex
+from xylem_core.rings.polylines import TOUCH, clipped, cross, samples, unit
+from xylem_core.rings.strokes import DrawingArea, Stroke, ring_error
+from xylem_core.schema.coordinates import SLIDE_CRS, to_section
+from xylem_core.schema.section import Section, SectionInfo
 
 SIDES = {"top": (0, 1), "bottom": (0, -1), "left": (-1, 0), "right": (1, 0)}
 FAR = 1e6  # mm
@@ -35,8 +30,6 @@ class Pith:
 
 def pith_layer(pith: str | tuple[float, float] | shapely.Point, info: SectionInfo) -> GeoDataFrame:
     """The pith layer for a side of the image, a pixel as "COL,ROW" or (column, row), or a point in mm."""
-    import geopandas
-
     side = pith.strip().lower() if isinstance(pith, str) else None
     if side in SIDES:
         left, bottom, right, top = info.frame.bounds
@@ -44,7 +37,7 @@ def pith_layer(pith: str | tuple[float, float] | shapely.Point, info: SectionInf
         point = shapely.Point((left, bottom) + half + SIDES[side] * (half + half.min() / 10))
     else:
         side, point = None, pith if isinstance(pith, shapely.Point) else _pixel(pith, info)
-    return geopandas.GeoDataFrame({"side": [side]}, geometry=[point], crs=SLIDE_CRS)
+    return GeoDataFrame({"side": [side]}, geometry=[point], crs=SLIDE_CRS)
 
 
 def _pixel(pith: str | tuple[float, float], info: SectionInfo) -> shapely.Point:
@@ -60,7 +53,9 @@ def _pixel(pith: str | tuple[float, float], info: SectionInfo) -> shapely.Point:
 def read_pith(section: Section) -> Pith | None:
     points = np.unique(shapely.get_coordinates(parts(section.pith.geometry.to_numpy(), 0)), axis=0)
     if len(points) > 1:
-        raise fault(f"there are {len(points)} pith points, one at {{place}}. Delete all but one.", points[-1])
+        raise ring_error(
+            f"there are {len(points)} pith points, one at {{place}}. Delete all but one.", points[-1]
+        )
     if not len(points):
         return None
     corners = shapely.get_coordinates(section.info.frame)
@@ -70,11 +65,11 @@ def read_pith(section: Section) -> Pith | None:
     return Pith(points[0], far=False)
 
 
-def oriented(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> tuple[list[Stroke], Pith]:
+def oriented(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea) -> tuple[list[Stroke], Pith]:
     """Strokes that run with the pith on their left, and the pith that says so."""
-    pith = _checked_pith(strokes, pith, sheet)
-    inside = [clipped(stroke.geometry, sheet.domain) for stroke in strokes]
-    sweeps = np.array([_sweep(stroke, pith, sheet) for stroke in strokes])
+    pith = _checked_pith(strokes, pith, canvas)
+    inside = [clipped(stroke.geometry, canvas.domain) for stroke in strokes]
+    sweeps = np.array([_sweep(stroke, pith, canvas) for stroke in strokes])
     if pith.far and np.abs(sweeps).sum() * FAR < LEAST_SQUARENESS * sum(map(_span, inside)):
         raise DirectionError(
             "The boundaries run towards the side given for the pith, not across it. Give the side that the "
@@ -89,24 +84,22 @@ def oriented(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> tuple[li
         for one in cluster:
             for other in touching[1, touching[0] == one]:
                 if not signs[other]:
-                    signs[other] = signs[one] * _agreement(strokes[one], strokes[other], sheet)
+                    signs[other] = signs[one] * _agreement(strokes[one], strokes[other], canvas)
                     cluster.append(other)
         signs[cluster] *= np.sign(signs[cluster] @ sweeps[cluster]) or 1
     return [s if sign > 0 else s.reversed() for s, sign in zip(strokes, signs, strict=True)], pith
 
 
-def _checked_pith(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> Pith:
+def _checked_pith(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea) -> Pith:
     loops = sorted((s for s in strokes if s.loop), key=lambda stroke: shapely.area(stroke.loop))
     if loops:
-        innermost = shapely.make_valid(loops[0].loop)
-        centre = (
-            innermost.centroid if innermost.contains(innermost.centroid) else innermost.point_on_surface()
-        )
-        if pith is None or (pith.far and (len(loops) == len(strokes) or not sheet.domain.covers(innermost))):
+        innermost = repaired([loops[0].loop])[0]
+        centre = point_inside(innermost)
+        if pith is None or (pith.far and (len(loops) == len(strokes) or not canvas.domain.covers(innermost))):
             pith = Pith(shapely.get_coordinates(centre)[0], far=False)
         for stroke in loops:
             if not shapely.contains_xy(stroke.loop, *pith.point):
-                raise fault(
+                raise ring_error(
                     f"{stroke.name} is closed, at {{place}}, but the pith is not inside it. Closed "
                     "boundaries go round the pith and each other: move the pith, or delete the stray loop.",
                     stroke.geometry,
@@ -120,16 +113,16 @@ def _checked_pith(strokes: list[Stroke], pith: Pith | None, sheet: Sheet) -> Pit
             "left or right) or its position, or date two boundaries."
         )
     oldest, youngest = dated[0], dated[-1]
-    points = shapely.get_coordinates(samples(youngest.geometry & sheet.domain))
-    left = np.median(Track(oldest.geometry).nearest(points).side) > 0
-    chord = unit(sum(line[-1] - line[0] for line in _inside(oldest, sheet)) + np.zeros(2))
+    points = shapely.get_coordinates(samples(youngest.geometry & canvas.domain))
+    left = np.median(LineIndex(oldest.geometry).nearest(points).side) > 0
+    chord = unit(sum(line[-1] - line[0] for line in _inside(oldest, canvas)) + np.zeros(2))
     return Pith(points[0] + FAR * chord[::-1] * ((1, -1) if left else (-1, 1)), far=True)
 
 
-def _inside(stroke: Stroke, sheet: Sheet) -> list[np.ndarray]:
+def _inside(stroke: Stroke, canvas: DrawingArea) -> list[np.ndarray]:
     return [
         shapely.get_coordinates(line)
-        for line in parts([clipped(line, sheet.domain) for line in stroke.lines], 1)
+        for line in parts([clipped(line, canvas.domain) for line in stroke.lines], 1)
     ]
 
 
@@ -137,23 +130,23 @@ def _span(lines: shapely.Geometry) -> float:
     return 2 * shapely.minimum_bounding_radius(lines)
 
 
-def _sweep(stroke: Stroke, pith: Pith, sheet: Sheet) -> float:
+def _sweep(stroke: Stroke, pith: Pith, canvas: DrawingArea) -> float:
     """The angle through which the stroke turns anticlockwise round the pith."""
-    lines = _inside(stroke, sheet) if not stroke.loop else map(shapely.get_coordinates, stroke.lines)
+    lines = _inside(stroke, canvas) if not stroke.loop else map(shapely.get_coordinates, stroke.lines)
     rays = [line - pith.point for line in lines]
     return sum(
         np.arctan2(cross(r[:-1], np.diff(r, axis=0)), (r[:-1] * r[1:]).sum(axis=1)).sum() for r in rays
     )
 
 
-def _agreement(one: Stroke, other: Stroke, sheet: Sheet) -> int:
+def _agreement(one: Stroke, other: Stroke, canvas: DrawingArea) -> int:
     """1 if two neighbours run the same way, and −1 if not."""
-    shorter, longer = sorted((one, other), key=sheet.length)
-    points = shapely.get_coordinates(samples(shorter.geometry & sheet.domain))
-    own, beside = (Track(stroke.geometry).nearest(points).tangent for stroke in (shorter, longer))
+    shorter, longer = sorted((one, other), key=canvas.length)
+    points = shapely.get_coordinates(samples(shorter.geometry & canvas.domain))
+    own, beside = (LineIndex(stroke.geometry).nearest(points).tangent for stroke in (shorter, longer))
     cosine = (own * beside).sum(axis=1).mean()
     if abs(cosine) < LEAST_SQUARENESS:
-        raise fault(
+        raise ring_error(
             f"{shorter.name} meets {longer.name} at {{place}}, but runs across the rings, not along them. "
             "Delete it, or draw it again.",
             one.geometry & other.geometry or shorter.geometry,
@@ -161,12 +154,12 @@ def _agreement(one: Stroke, other: Stroke, sheet: Sheet) -> int:
     return 1 if cosine > 0 else -1
 
 
-def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, sheet: Sheet) -> None:
+def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, canvas: DrawingArea) -> None:
     """Refuse an area with years that rise, or fall, towards two opposite sides.
 
     Only the middle of a core through the pith is like that, and there the boundaries bend round the pith.
     """
-    lines = [(stroke, max(_inside(stroke, sheet), key=len)) for stroke in strokes if not stroke.loop]
+    lines = [(stroke, max(_inside(stroke, canvas), key=len)) for stroke in strokes if not stroke.loop]
     for (one, first), (other, second) in combinations(lines, 2):
         chords = unit(np.array([first[-1] - first[0], second[-1] - second[0]]))
         between = (second.mean(axis=0) - first.mean(axis=0)) * (1 if face_is_inside else -1)
@@ -174,7 +167,7 @@ def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, sheet
         if one.geometry.dwithin(other.geometry, TOUCH) or not facing:
             continue
         if not (face_is_inside and _bends(first, pith) and _bends(second, pith)):
-            raise fault(
+            raise ring_error(
                 f"seen from the pith, the years run in opposite directions at {one.name} and {other.name}, "
                 "near {place}. Put the pith on the side of the oldest ring. In a core that runs through the "
                 "pith, draw the innermost boundaries curved round it.",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -13,25 +13,25 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from xylem_core.columns import PROFILE_COLUMNS, RING_COLUMNS, SUMMARY_COLUMNS, VESSEL_COLUMNS, Column, dtypes
-from xylem_core.imaging.coordinates import SLIDE_CRS
-from xylem_core.rings.anatomy import USED, anatomy
+from xylem_core.anatomy.area import is_excluded, on_edge
+from xylem_core.anatomy.cells import CellTable
+from xylem_core.anatomy.grouping import group_columns
+from xylem_core.anatomy.hydraulics import chord
+from xylem_core.anatomy.polygons import polygonal
+from xylem_core.anatomy.statistics import summarise
 from xylem_core.rings.flags import ring_flags
-from xylem_core.rings.ground import polygonal
-from xylem_core.rings.lines import TOUCH
-from xylem_core.rings.options import MeasureOptions
-from xylem_core.rings.positions import Locator
-from xylem_core.rings.strokes import fault
-from xylem_core.rings.weights import Stratum, cut_vessels, vessel_weights
+from xylem_core.rings.polylines import TOUCH
+from xylem_core.rings.positions import RingLocator
+from xylem_core.rings.strokes import ring_error
+from xylem_core.rings.weights import RingSample, cut_vessels, vessel_weights
 from xylem_core.rings.widths import ring_width
-from xylem_core.rings.zones import Layout, Zone
-from xylem_core.section import Section
-from xylem_core.section.layers import empty_layer
-from xylem_core.vessels.grouping import group_columns
-from xylem_core.vessels.hydraulics import chord
-from xylem_core.vessels.inventory import Inventory
-
-__all__ = ["Measurement", "vessel_ids"]
+from xylem_core.rings.zones import RingLayout, Zone
+from xylem_core.schema.columns import Columns, dtypes
+from xylem_core.schema.coordinates import SLIDE_CRS
+from xylem_core.schema.layers import empty_layer
+from xylem_core.schema.section import Section
+from xylem_core.schema.tables import PROFILE_COLUMNS, RING_COLUMNS, SEASONS, SUMMARY_COLUMNS, VESSEL_COLUMNS
+from xylem_core.schema.vessels import VESSEL
 
 _log = logging.getLogger(__name__)
 
@@ -43,21 +43,14 @@ class Measurement:
     `vessels` without the outlines and `drawn` is `section` without the vessels.
     """
 
-    def __init__(
-        self,
-        section: Section,
-        fields: pd.DataFrame,
-        inventory: Inventory,
-        layout: Layout,
-        options: MeasureOptions,
-    ) -> None:
-        """`fields` are the vessels' fields that are not computed."""
-        self.layout, self.inventory, self.options = layout, inventory, options
+    def __init__(self, section: Section, cells: CellTable, layout: RingLayout) -> None:
+        self.layout, self.cells, self.options = layout, cells, section.info.settings.measure
+        self.cell_type = VESSEL
         self.boundaries, self.exclusions = section.boundaries, section.exclusions
-        self._locator = Locator(layout)
+        self._locator = RingLocator(layout)
         self._nets = [self._net(zone.gross) for zone in layout.zones]
-        self._columns, self._members = self._vessel_columns(fields)
-        self.vessel_table = _with_columns(fields, self._columns)
+        self._columns, self._members = self._vessel_columns()
+        self.vessel_table = _with_columns(cells.fields, self._columns)
         rows = [self._ring(number, zone) for number, zone in enumerate(layout.zones)]
         self.rings = geopandas.GeoDataFrame(
             _table(rows, RING_COLUMNS), geometry=[zone.gross for zone in layout.zones], crs=SLIDE_CRS
@@ -66,7 +59,7 @@ class Measurement:
 
     @cached_property
     def vessels(self) -> geopandas.GeoDataFrame:
-        return geopandas.GeoDataFrame(self.vessel_table, geometry=self.inventory.outlines[:], crs=SLIDE_CRS)
+        return geopandas.GeoDataFrame(self.vessel_table, geometry=self.cells.outlines[:], crs=SLIDE_CRS)
 
     @cached_property
     def section(self) -> Section:
@@ -74,7 +67,7 @@ class Measurement:
 
     def outlines(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The vessels' polygons, and which of them are excluded, chunk by chunk."""
-        store = self.inventory.outlines
+        store = self.cells.outlines
         return ((store[chunk], self._columns["excluded"][chunk]) for chunk in store.chunks())
 
     def __repr__(self) -> str:
@@ -82,28 +75,32 @@ class Measurement:
 
     @cached_property
     def summary(self) -> pd.Series:
-        ground, complete = self.layout.ground, self.rings[self.rings["complete"]]
+        wood_area, complete = self.layout.wood_area, self.rings[self.rings["complete"]]
         row = {
             "complete_rings": len(complete),
             "first_year": complete["year"].min(),
             "last_year": complete["year"].max(),
             "mean_width_um": complete["width_um"].mean(),
-            **_areas(ground.gross, ground.net),
-            **self._anatomy(np.flatnonzero(~self._columns["excluded"]), ground.net.area),
+            **_areas(wood_area.gross, wood_area.net),
+            **self._statistics(np.flatnonzero(~self._columns["excluded"]), wood_area.net.area),
         }
         return _table([row], SUMMARY_COLUMNS).astype(object).iloc[0].rename(None)
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
-        rows, count = [], int(self.options.sectors)
+        rows, count = [], int(self.options.sectors or 1)
         for number, (zone, members) in enumerate(zip(self.layout.zones, self._members, strict=True)):
             if not (zone.complete and zone.inner and zone.outer):
                 continue
             areas = self._locator.sector_areas(zone.inner, zone.outer, self._net(zone.enclosed), count)
             sectors = np.minimum(np.floor(self._columns["relative_position"][members] * count), count - 1)
             for sector, area in enumerate(areas):
-                place = {"sector": sector + 1, "relative_position": (sector + 0.5) / count, "area_mm2": area}
-                found = self._anatomy(members[sectors == sector], area)
+                place = {
+                    "sector": sector + 1,
+                    "relative_position": (sector + 0.5) / count,
+                    "area_mm2": area,
+                }
+                found = self._statistics(members[sectors == sector], area, self.cell_type.profiled)
                 rows.append({"ring": number + 1, "year": self.layout.year(zone), **place, **found})
         return _table(rows, PROFILE_COLUMNS)
 
@@ -126,23 +123,25 @@ class Measurement:
         )
 
     def _net(self, area: shapely.MultiPolygon) -> shapely.MultiPolygon:
-        excluded = self.layout.ground.excluded
+        excluded = self.layout.wood_area.excluded
         return polygonal(area - excluded) if excluded.intersects(area) else area
 
-    def _anatomy(self, members: np.ndarray, area: float) -> dict[str, float]:
-        return anatomy({name: self._columns[name][members] for name in USED}, area)
+    def _statistics(self, members: np.ndarray, area: float, names: Iterable[str] = ()) -> dict[str, float]:
+        wanted = {name: self.cell_type.statistics[name] for name in names or self.cell_type.statistics}
+        read = {"weight", *(column.summary.of for column in wanted.values() if column.summary)}
+        return summarise(wanted, {name: self._columns[name][members] for name in read}, area)
 
-    def _vessel_columns(self, vessels: pd.DataFrame) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
+    def _vessel_columns(self) -> tuple[dict[str, np.ndarray], list[np.ndarray]]:
         """The computed columns, and for each zone the vessels that count in it."""
-        ground, zones, columns = self.layout.ground, self.layout.zones, dict(self.inventory.columns)
+        wood_area, zones, columns = self.layout.wood_area, self.layout.zones, dict(self.cells.columns)
         centres = np.column_stack([columns["x_mm"], columns["y_mm"]])
-        excluded = shapely.intersects_xy(ground.excluded, *centres.T)
-        excluded |= ~shapely.intersects_xy(ground.gross, *centres.T)
-        on_edge = cut_vessels(self.inventory.outlines, ground.frame, ground.pixel)
-        cut = on_edge | cut_vessels(self.inventory.outlines, ground.net, ground.pixel)
-        columns |= {"vessel_id": vessel_ids(vessels), "excluded": excluded, "on_edge": on_edge, "cut": cut}
-        columns |= group_columns(self.inventory.pairs, ~excluded, columns["vessel_id"])
-        self._warn(columns)
+        excluded = is_excluded(columns["x_mm"], columns["y_mm"], wood_area.gross, wood_area.excluded)
+        at_edge = on_edge(self.cells.outlines.bounds, wood_area.frame, wood_area.pixel)
+        cut = at_edge | cut_vessels(self.cells.outlines, wood_area.net, wood_area.pixel)
+        pairs = self.cells.neighbours(self.options.group_distance or 0)
+        columns |= {"excluded": excluded, "on_edge": at_edge, "cut": cut}
+        columns |= group_columns(pairs, ~excluded, columns["vessel_id"])
+        self._warn(columns, self.cells.doubles(pairs))
 
         zone_of = self._locator.zones(centres)
         order = np.argsort(zone_of, kind="stable")
@@ -153,7 +152,7 @@ class Measurement:
                 positions[:, found] = self._locator.within(zone, centres[found])
         angle = np.radians(columns["orientation_deg"]) - radial
         members = [found[~excluded[found]] for found in inside]
-        strata: list[Stratum] = list(zip(zones, self._nets, members, strict=True))
+        strata: list[RingSample] = list(zip(zones, self._nets, members, strict=True))
         columns |= {
             "ring": np.where(zone_of < 0, np.nan, zone_of + 1),
             "year": np.array([*map(self.layout.year, zones), None], float)[zone_of],
@@ -164,7 +163,7 @@ class Measurement:
             "radial_angle_deg": np.abs((np.degrees(angle) + 90) % 180 - 90),
         }
         columns["weight"] = vessel_weights(
-            columns, self._locator, strata or [(None, ground.net, np.flatnonzero(~excluded))]
+            columns, self._locator, strata or [(None, wood_area.net, np.flatnonzero(~excluded))]
         )
         return columns | {"earlywood": self._earlywood(columns)}, members
 
@@ -176,11 +175,11 @@ class Measurement:
             return np.where(columns["cut"] & ~large, np.nan, large)
         return np.heaviside((position or np.nan) - columns["relative_position"], 0)
 
-    def _warn(self, columns: Mapping[str, np.ndarray]) -> None:
+    def _warn(self, columns: Mapping[str, np.ndarray], doubles: np.ndarray) -> None:
         ids = columns["vessel_id"]
         if len(void := ids[np.isnan(columns["area_um2"])]):
             _log.warning("Vessels with no area are left out: %s.", ", ".join(map(str, void[:10])))
-        doubles = self.inventory.doubles()
+
         if len(doubles := ids[doubles[~columns["excluded"][doubles].any(axis=1)]]):
             pairs = ", ".join(f"{one} and {other}" for one, other in doubles[:5])
             _log.warning("%d pairs of vessels lie on each other and count twice: %s.", len(doubles), pairs)
@@ -188,14 +187,15 @@ class Measurement:
     def _ring(self, number: int, zone: Zone) -> dict[str, Any]:
         members, net = self._members[number], self._nets[number]
         widths, facing = self._widths(zone)
-        row: dict[str, Any] = {**widths, **_areas(zone.gross, net), **self._anatomy(members, net.area)}
+        row: dict[str, Any] = {**widths, **_areas(zone.gross, net), **self._statistics(members, net.area)}
         if row.get("width_um"):
             row["length_mm"] = 1e3 * row["gross_area_mm2"] / row["width_um"]
-            row["kh_per_mm"] = row.get("ks", np.nan) * row["width_um"] * 1e-9
+            row["kh_per_mm"] = row["ks"] * row["width_um"] * 1e-9
         if self.options.earlywood_area or (self.options.earlywood_position and zone.complete):
-            for prefix, value in (("ew", 1), ("lw", 0)):
-                season = self._anatomy(members[self._columns["earlywood"][members] == value], net.area)
-                known = season if "kh" in row else {"vessel_count": season["vessel_count"]}
+            for prefix, value in zip(SEASONS, (1, 0), strict=True):
+                own = members[self._columns["earlywood"][members] == value]
+                season = self._statistics(own, net.area, self.cell_type.seasonal)
+                known = season if row["kh"] >= 0 else {"vessel_count": season["vessel_count"]}
                 row |= {f"{prefix}_{name}": figure for name, figure in known.items()}
         flags = ring_flags(zone, row, facing, self._locator)
         return row | {
@@ -210,14 +210,14 @@ class Measurement:
         if not (zone.complete and zone.inner and zone.outer):
             return dict.fromkeys(names if zone.missing else (), 0.0), True
         mean, least, greatest, facing = ring_width(zone.inner.in_wood, zone.outer.in_wood, zone.enclosed.area)
-        ground = self.layout.ground
-        if greatest < max(2 * ground.pixel, 0.005):
-            raise fault(
+        wood_area = self.layout.wood_area
+        if greatest < max(2 * wood_area.pixel, 0.005):
+            raise ring_error(
                 f"{zone.inner.name} and {zone.outer.name} lie on each other near {{place}}. Delete one of "
                 "them. For a ring that is absent, set the field `missing` of the other to 1.",
                 zone.gross,
             )
-        if least < ground.slack:
+        if least < wood_area.slack:
             shapely.prepare(zone.inner.in_wood)
             least *= not zone.inner.in_wood.dwithin(zone.outer.in_wood, TOUCH)
         return dict(zip(names, (mean * 1e3, least * 1e3, greatest * 1e3), strict=True)), facing
@@ -231,15 +231,7 @@ def _areas(gross: shapely.Geometry, net: shapely.Geometry) -> dict[str, float]:
     }
 
 
-def vessel_ids(vessels: pd.DataFrame) -> np.ndarray:
-    """The vessels' own numbers, and further ones for those that have none yet."""
-    if "vessel_id" not in vessels:
-        return np.arange(len(vessels)) + 1
-    ids = vessels["vessel_id"].astype("Int64").to_numpy(np.int64, na_value=0)
-    return np.where(ids > 0, ids, ids.max(initial=0) + np.cumsum(ids <= 0))
-
-
-def _table(rows: list[dict[str, Any]], columns: dict[str, Column]) -> pd.DataFrame:
+def _table(rows: list[dict[str, Any]], columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(columns)).astype(dtypes(columns))
 
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xylem_core.rings.strokes import Stroke, fault
-
-__all__ = ["Borders", "ranks"]
+from xylem_core.rings.strokes import Stroke, ring_error
 
 
 class Borders(NamedTuple):
@@ -51,7 +49,7 @@ def _ancestors(older: dict[int, set[int]], strokes: list[Stroke]) -> dict[int, s
     except CycleError as error:
         cycle = [strokes[i] for i in sorted(set(error.args[1]))]
         meetings = [one.geometry & other.geometry for one, other in product(cycle, cycle) if one is not other]
-        raise fault(
+        raise ring_error(
             f"{' and '.join(stroke.name for stroke in cycle)} cannot be put in order near {{place}}: the "
             "same wood lies on both sides. Draw each boundary from edge to edge, or end it on one neighbour.",
             next(filter(None, meetings), cycle[0].geometry),
@@ -76,14 +74,14 @@ def _solve(steps: list[tuple[int, int, int]], strokes: list[Stroke]) -> np.ndarr
                 rank[other] = rank[one] + difference
                 reached.append(other)
             elif rank[other] != rank[one] + difference:
-                raise fault(
+                raise ring_error(
                     f"the rings round {strokes[one].name} and {strokes[other].name}, near {{place}}, can be "
                     "counted in more than one way. Finish any boundary that is drawn only in part, or date "
                     "those that wedge out.",
                     min(strokes[one].geometry, strokes[other].geometry, key=lambda lines: lines.length),
                 )
     for lost in sorted(set(range(len(strokes))) - set(rank)):
-        raise fault(
+        raise ring_error(
             f"{strokes[lost].name}, near {{place}}, lies apart from the other boundaries, so the rings "
             "between cannot be counted. Extend the wood outline to it, or delete it.",
             strokes[lost].geometry,

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from xylem_core.rings.curves import Track
-from xylem_core.rings.lines import parts, travelled, unit
-from xylem_core.rings.zones import Front, Layout, Zone
-
-__all__ = ["Locator", "Position"]
+from xylem_core.anatomy.polygons import parts
+from xylem_core.rings.curves import LineIndex
+from xylem_core.rings.polylines import travelled, unit
+from xylem_core.rings.zones import RingBoundary, RingLayout, Zone
 
 SCAN_LINES = 120
 
@@ -23,22 +22,22 @@ class Position(NamedTuple):
     radial: np.ndarray  # direction, in radians anticlockwise from the x axis
 
 
-class Locator:
-    def __init__(self, layout: Layout) -> None:
+class RingLocator:
+    def __init__(self, layout: RingLayout) -> None:
         self.layout = layout
-        self._tracks: dict[Front, Track] = {}
+        self._indices: dict[RingBoundary, LineIndex] = {}
 
-    def _track(self, front: Front) -> Track:
-        if front not in self._tracks:
-            self._tracks[front] = Track(front.drawn)
-        return self._tracks[front]
+    def _index(self, boundary: RingBoundary) -> LineIndex:
+        if boundary not in self._indices:
+            self._indices[boundary] = LineIndex(boundary.drawn)
+        return self._indices[boundary]
 
     def zones(self, points: np.ndarray) -> np.ndarray:
         """The index of the zone that each point is in, or −1. A point on a boundary goes with the older."""
         found, (x, y) = np.full(len(points), -1), points.T
         if not self.layout.zones:
             return found
-        waiting = np.flatnonzero(shapely.intersects_xy(self.layout.ground.gross, x, y))
+        waiting = np.flatnonzero(shapely.intersects_xy(self.layout.wood_area.gross, x, y))
         areas = np.array([zone.gross for zone in self.layout.zones])
         shapely.prepare(areas)
         for number, (area, (left, bottom, right, top)) in enumerate(
@@ -59,9 +58,11 @@ class Locator:
             if pith := self.layout.pith:
                 radial = np.arctan2(*(points - pith.point).T[::-1])
             return Position(distance, relative, clearance, radial)
-        inner, outer = (front and self._track(front).nearest(points) for front in (zone.inner, zone.outer))
-        feet = [each for each in (inner, outer) if each]
-        tangent, clearance = feet[0].tangent, np.min([each.distance for each in feet], axis=0)
+        inner, outer = (
+            boundary and self._index(boundary).nearest(points) for boundary in (zone.inner, zone.outer)
+        )
+        projection = [each for each in (inner, outer) if each]
+        tangent, clearance = projection[0].tangent, np.min([each.distance for each in projection], axis=0)
         if inner:
             distance = inner.distance
         if inner and outer:
@@ -74,11 +75,13 @@ class Locator:
             tangent = (1 - share) * inner.tangent + share * outer.tangent
         return Position(distance, relative, clearance, np.arctan2(-tangent[:, 0], tangent[:, 1]))
 
-    def sector_areas(self, inner: Front, outer: Front, area: shapely.Geometry, sectors: int) -> np.ndarray:
+    def sector_areas(
+        self, inner: RingBoundary, outer: RingBoundary, area: shapely.Geometry, sectors: int
+    ) -> np.ndarray:
         """How much of an area lies in each band of equal relative position, by summing along scan lines."""
         if not area.area:
             return np.zeros(sectors)
-        curve = self._track(inner).curves[0].smooth
+        curve = self._index(inner).curves[0].smooth
         across = (
             unit(curve[len(curve) // 2] - curve[0]) if inner.drawn.is_closed else unit(curve[-1] - curve[0])
         )
@@ -88,7 +91,7 @@ class Locator:
         step = min(area.area / area.length / 2, shapely.minimum_bounding_radius(area) / 25)
         step = max(step, shapely.length(chords).sum() / 5000)
         points, chord = shapely.get_coordinates(shapely.segmentize(chords, step), return_index=True)
-        share = self._share(*(self._track(front).nearest(points).distance for front in (inner, outer)))[
+        share = self._share(*(self._index(boundary).nearest(points).distance for boundary in (inner, outer)))[
             :, None
         ]
         least, span = np.minimum(share[:-1], share[1:]), np.abs(np.diff(share, axis=0)) + 1e-12

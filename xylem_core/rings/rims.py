@@ -4,24 +4,23 @@ import numpy as np
 import shapely
 from scipy.ndimage import uniform_filter1d
 
+from xylem_core.anatomy.polygons import parts
 from xylem_core.errors import RingError
-from xylem_core.rings.curves import Curve, Track
-from xylem_core.rings.lines import chained, parts, portion, unit
-from xylem_core.rings.zones import Layout
-
-__all__ = ["rim_lines"]
+from xylem_core.rings.curves import LineIndex, SmoothedLine
+from xylem_core.rings.polylines import chained, portion, unit
+from xylem_core.rings.zones import RingLayout
 
 PARALLEL = np.cos(np.radians(45))
 
 
-def rim_lines(layout: Layout, outer: bool) -> list[shapely.LineString]:
+def rim_lines(layout: RingLayout, outer: bool) -> list[shapely.LineString]:
     """The stretches of the wood's edge that close the outermost or the innermost zone.
 
     The image's edge is never one, nor is a side that runs across the rings. None if it is closed already.
     """
-    ground, name = layout.ground, "cambium" if outer else "pith's edge"
+    wood_area, name = layout.wood_area, "cambium" if outer else "pith's edge"
     zone = layout.zones[-1 if outer else 0] if layout.zones else None
-    front = zone and (zone.inner if outer else zone.outer)
+    boundary = zone and (zone.inner if outer else zone.outer)
     if zone and (zone.outer if outer else zone.inner):
         return []
     if layout.pith is None:
@@ -30,16 +29,16 @@ def rim_lines(layout: Layout, outer: bool) -> list[shapely.LineString]:
         )
 
     # Outlines run with the wood on their left; as boundaries they must have the pith there.
-    edge = shapely.orient_polygons(ground.gross, exterior_cw=not outer).boundary
-    edge = (edge - ground.frame.exterior.buffer(2 * ground.pixel)) & (
-        zone.gross if zone else ground.gross
+    edge = shapely.orient_polygons(wood_area.gross, exterior_cw=not outer).boundary
+    edge = (edge - wood_area.frame.exterior.buffer(2 * wood_area.pixel)) & (
+        zone.gross if zone else wood_area.gross
     ).buffer(1e-6)
     found = []
     for line in parts(chained(edge), 1):
-        curve = Curve(line)
+        curve = SmoothedLine(line)
         middles = (curve.smooth[1:] + curve.smooth[:-1]) / 2
-        if front:
-            wanted = Track(front.drawn).nearest(middles).tangent
+        if boundary:
+            wanted = LineIndex(boundary.drawn).nearest(middles).tangent
         else:
             wanted = unit(middles - layout.pith.point)[:, ::-1] * (-1, 1)
         found += _parallel(curve, (unit(np.diff(curve.smooth, axis=0)) * wanted).sum(axis=1))
@@ -49,7 +48,7 @@ def rim_lines(layout: Layout, outer: bool) -> list[shapely.LineString]:
     return [line for line in found if line.length > longest / 3]
 
 
-def _parallel(curve: Curve, agreement: np.ndarray) -> list[shapely.LineString]:
+def _parallel(curve: SmoothedLine, agreement: np.ndarray) -> list[shapely.LineString]:
     """The stretch from the first to the last place where a line runs along the rings."""
     if curve.closed and agreement.mean() > 0.5:
         return [shapely.LineString(curve.vertices)]

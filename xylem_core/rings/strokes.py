@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import shapely
+from geopandas import GeoDataFrame
 
+from xylem_core.anatomy.grouping import components
+from xylem_core.anatomy.polygons import parts
 from xylem_core.errors import RingError
-from xylem_core.rings.lines import TOUCH, along, clipped, cross, parts, portion, travelled, unit
-from xylem_core.vessels.grouping import components
-
-if TYPE_CHECKING:
-    from geopandas import GeoDataFrame
-
-__all__ = ["Sheet", "Stroke", "fault", "heading", "joined", "read_strokes", "whole_number", "without_curls"]
+from xylem_core.rings.polylines import TOUCH, along, clipped, cross, portion, travelled, unit
 
 MOST_MISSING = 1000
 
@@ -50,7 +47,7 @@ class Stroke:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class DrawingArea:
     """Where strokes are drawn."""
 
     domain: shapely.Polygon  # a boundary divides this
@@ -70,7 +67,7 @@ class Sheet:
         return (shapely.LineString([start, stop]) - self.blind).length
 
 
-def fault(text: str, place: Any) -> RingError:
+def ring_error(text: str, place: Any) -> RingError:
     """An error whose `{place}` is filled in from coordinates or a geometry."""
     if isinstance(place, shapely.Geometry):
         place = shapely.get_coordinates(place.representative_point())[0]
@@ -116,27 +113,27 @@ def heading(points: np.ndarray, slack: float) -> np.ndarray:
     return unit(points[0] - along(points, min(length / 4, max(5 * slack, 0.02 * length))))
 
 
-def joined(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
+def joined(strokes: list[Stroke], canvas: DrawingArea) -> list[Stroke]:
     """Close loops, and join strokes whose ends point at each other across a gap or an overlap."""
     # End 2i is the start of stroke i, and 2i + 1 its finish. Each polyline begins at its end.
     ends = [stroke.points[::way] for stroke in strokes for way in (1, -1)]
     trims, taken = np.zeros(len(ends)), np.zeros(len(ends), bool)
     links, bridges = [], []
     tree = shapely.STRtree([stroke.lines[0] for stroke in strokes])
-    for first, second, trim, stray in _candidates(strokes, ends, sheet):
+    for first, second, trim, stray in _candidates(strokes, ends, canvas):
         pair = [first // 2, second // 2]
         if taken[[first, second]].any() or len({strokes[i].year for i in pair} - {None}) > 1:
             continue
         one, other = (portion(ends[end], trim, np.inf) for end in (first, second))
-        gap, course = other[0] - one[0], unit(heading(one, sheet.slack) - heading(other, sheet.slack))
+        gap, course = other[0] - one[0], unit(heading(one, canvas.slack) - heading(other, canvas.slack))
         if abs(cross(course, gap)) > max(stray, 0.4 * course @ gap):
             continue
         if not trim and np.hypot(*gap) > TOUCH:
             closing = pair[0] == pair[1]
             length = (
-                strokes[pair[0]].geometry.length if closing else sum(sheet.length(strokes[i]) for i in pair)
+                strokes[pair[0]].geometry.length if closing else sum(canvas.length(strokes[i]) for i in pair)
             )
-            if sheet.gap(one[0], other[0]) > sheet.reach(length):
+            if canvas.gap(one[0], other[0]) > canvas.reach(length):
                 continue
         bridge = shapely.LineString(_bridge(one, other))
         if set(tree.query(bridge, "dwithin", TOUCH)) <= set(pair):
@@ -158,22 +155,22 @@ def joined(strokes: list[Stroke], sheet: Sheet) -> list[Stroke]:
 
 
 def _candidates(
-    strokes: list[Stroke], ends: list[np.ndarray], sheet: Sheet
+    strokes: list[Stroke], ends: list[np.ndarray], canvas: DrawingArea
 ) -> Iterable[tuple[int, int, float, float]]:
     """Pairs of loose ends, likeliest first, with the overlap to trim off each and the sideways allowance."""
     tips = np.array([end[0] for end in ends])
     lengths = np.repeat([stroke.lines[0].length for stroke in strokes], 2)
     loose = np.repeat([not stroke.lines[0].is_closed for stroke in strokes], 2)
-    inside = shapely.contains_xy(sheet.domain.buffer(-sheet.slack / 100), *tips.T)
+    inside = shapely.contains_xy(canvas.domain.buffer(-canvas.slack / 100), *tips.T)
     headings = np.array(
-        [heading(end, sheet.slack) if free else (0, 0) for end, free in zip(ends, loose, strict=True)]
+        [heading(end, canvas.slack) if free else (0, 0) for end, free in zip(ends, loose, strict=True)]
     )
     first, second = (np.flatnonzero(loose)[side] for side in np.triu_indices(loose.sum(), 1))
 
     own, gap = first // 2 == second // 2, tips[second] - tips[first]
     distance, course = np.hypot(*gap.T), unit(headings[first] - headings[second])
     ahead, aside = (course * gap).sum(axis=1), np.abs(cross(course, gap))
-    stray = np.maximum(2.5 * sheet.slack, 0.03 * lengths[first] * own)
+    stray = np.maximum(2.5 * canvas.slack, 0.03 * lengths[first] * own)
     trim = np.where(ahead < -TOUCH, 0.55 * distance, 0)
     shorter, longer = np.sort([lengths[first], lengths[second]], axis=0)
     possible = (
@@ -214,23 +211,23 @@ def _merged(strokes: list[Stroke], lines: list[shapely.LineString]) -> Stroke:
     years = {stroke.year for stroke in strokes} - {None}
     merged = parts(shapely.line_merge(shapely.MultiLineString(lines)), 1) if len(lines) > 1 else lines
     if len(years) > 1 or len(merged) > 1:
-        raise fault(f"{name} form one line near {{place}}, but disagree. Give them one year.", merged[0])
+        raise ring_error(f"{name} form one line near {{place}}, but disagree. Give them one year.", merged[0])
     rows = tuple(row for stroke in strokes for row in stroke.rows)
     return Stroke(tuple(merged), rows, name, next(iter(years), None), max(s.missing for s in strokes))
 
 
-def without_curls(stroke: Stroke, sheet: Sheet) -> Stroke:
+def without_curls(stroke: Stroke, canvas: DrawingArea) -> Stroke:
     """Cut out the small loops of an unsteady hand, and note what a closed stroke encloses."""
-    size = max(4 * sheet.slack, 0.02 * stroke.geometry.length)
+    size = max(4 * canvas.slack, 0.02 * stroke.geometry.length)
     for _ in range(10):  # curls interlock
         if stroke.geometry.is_simple:
             break
-        stroke = stroke.through(_uncurled(stroke.points, size, stroke.name, sheet))
+        stroke = stroke.through(_uncurled(stroke.points, size, stroke.name, canvas))
     closed = len(stroke.points) > 3 and stroke.geometry.is_closed
     return replace(stroke, loop=shapely.polygons(stroke.points) if closed else None)
 
 
-def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.ndarray:
+def _uncurled(points: np.ndarray, size: float, name: str, canvas: DrawingArea) -> np.ndarray:
     segments = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1))
     first, second = shapely.STRtree(segments).query(segments, "intersects")
     apart = second > first + 1
@@ -250,6 +247,6 @@ def _uncurled(points: np.ndarray, size: float, name: str, sheet: Sheet) -> np.nd
             and np.hypot(*(np.vstack([points[: i + 1], points[j + 1 :]]) - knot).T).max() <= 3 * size
         ):
             outline = np.vstack([knot, points[i + 1 : j + 1], knot])  # a loop whose ends cross
-        elif outline is None and shapely.contains_xy(sheet.wood, *knot[0]):
-            raise fault(f"{name} crosses itself at {{place}}. Draw it again there.", knot[0])
+        elif outline is None and shapely.contains_xy(canvas.wood, *knot[0]):
+            raise ring_error(f"{name} crosses itself at {{place}}. Draw it again there.", knot[0])
     return np.vstack([*kept, points[start:]]) if outline is None else outline

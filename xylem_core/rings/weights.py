@@ -10,21 +10,20 @@ import numpy as np
 import shapely
 from scipy.spatial import cKDTree
 
-from xylem_core.rings.lines import chained, parts, unit
-from xylem_core.rings.positions import Locator
+from xylem_core.anatomy.area import TOUCHING
+from xylem_core.anatomy.hydraulics import semi_axes
+from xylem_core.anatomy.outlines import OutlineStore
+from xylem_core.anatomy.polygons import parts
+from xylem_core.rings.polylines import chained, unit
+from xylem_core.rings.positions import RingLocator
 from xylem_core.rings.zones import Zone
-from xylem_core.vessels.hydraulics import semi_axes
-from xylem_core.vessels.store import OutlineStore
-
-__all__ = ["cut_vessels", "vessel_weights"]
 
 STEP = 0.0187  # mm; no round length is a multiple, so rounding never changes the number of steps
-TOUCHING = 0.05  # px
 BANDS = 4
 GREATEST_WEIGHT = 20
 MOST_ADDED = 3  # for each cut vessel; a half is expected
 
-Stratum = tuple[Zone | None, shapely.Geometry, np.ndarray]  # with its net area and the vessels it counts
+RingSample = tuple[Zone | None, shapely.Geometry, np.ndarray]  # with its net area and the vessels it counts
 
 
 def _edge_steps(area: shapely.Geometry) -> np.ndarray:
@@ -48,14 +47,16 @@ def cut_vessels(outlines: OutlineStore, area: shapely.Geometry, pixel: float) ->
     return cut
 
 
-def vessel_weights(columns: dict[str, np.ndarray], locator: Locator, strata: list[Stratum]) -> np.ndarray:
+def vessel_weights(
+    columns: dict[str, np.ndarray], locator: RingLocator, strata: list[RingSample]
+) -> np.ndarray:
     """1 or more for a vessel that is whole and counted, and 0 for the rest."""
     whole = ~columns["cut"] & ~columns["excluded"]
     cut_count = np.count_nonzero(columns["cut"] & ~columns["excluded"])
     if not cut_count:
         return whole.astype(float)
     # Vessels keep to their ring, so only the stretches of the edge that are in it can cut them.
-    steps = _edge_steps(locator.layout.ground.net)
+    steps = _edge_steps(locator.layout.wood_area.net)
     probes = steps.mean(axis=1) + 1e-5 * unit(steps[:, 1] - steps[:, 0])[:, ::-1] * (-1, 1)
     zone_of, extra = locator.zones(probes), np.zeros(len(whole))
     for number, (zone, area, members) in enumerate(strata):
@@ -78,12 +79,12 @@ def _chance_of_loss(
     edge: np.ndarray,
     zone: Zone | None,
     area: shapely.Geometry,
-    locator: Locator,
+    locator: RingLocator,
 ) -> np.ndarray:
     course = (edge[:, 1] - edge[:, 0]) @ (1, 1j)
     place = locator.within(zone, edge.mean(axis=1))
     tangential = np.abs(np.cos(np.angle(course) - place.radial)) < 0.7
-    cutting = ~(tangential & (place.clearance < locator.layout.ground.slack))  # not along a boundary
+    cutting = ~(tangential & (place.clearance < locator.layout.wood_area.slack))  # not along a boundary
     if not cutting.any():
         return np.zeros(len(vessels["aspect"]))
     course, lengths = course[cutting], np.abs(course[cutting])

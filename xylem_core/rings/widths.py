@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from xylem_core.rings.curves import Curve, Track
-from xylem_core.rings.lines import along, cross, travelled
-
-__all__ = ["Width", "ring_width"]
+from xylem_core.rings.curves import LineIndex, SmoothedLine
+from xylem_core.rings.polylines import along, cross, travelled
 
 PROBES = 300  # on each line
 
@@ -27,7 +25,7 @@ def ring_width(inner_line: shapely.Geometry, outer_line: shapely.Geometry, area:
     """For lines that run with the pith on their left, with about this area between them."""
     # Ripples much shorter than a ring is wide do not bring its boundaries closer.
     smoothing = area / max(inner_line.length, outer_line.length) / 10
-    inner, outer = Track(inner_line, smoothing), Track(outer_line, smoothing)
+    inner, outer = LineIndex(inner_line, smoothing), LineIndex(outer_line, smoothing)
     pairs = np.vstack([_pairs(inner, outer, -1), _pairs(outer, inner, 1)[:, [2, 3, 0, 1, 4, 5]]])
     facing = pairs[pairs[:, 5] > 0]
     totals = np.zeros(2)
@@ -35,36 +33,45 @@ def ring_width(inner_line: shapely.Geometry, outer_line: shapely.Geometry, area:
         here = facing[(facing[:, 0] == i) & (facing[:, 2] == j)]
         for spans in _stretches(inner.curves[i], outer.curves[j], here[:, [1, 3]], here[:, 4].max()):
             totals += _between(inner.curves[i], outer.curves[j], *spans)
-    faces = totals[1] > 0.02 * min(sum(c.steps[-1] for c in track.curves) for track in (inner, outer))
+    faces = totals[1] > 0.02 * min(sum(c.steps[-1] for c in lines.curves) for lines in (inner, outer))
     if not faces:  # a steep ring in a narrow strip; the whole figure is right for parallel lines
-        i, j = (int(np.argmax([curve.steps[-1] for curve in track.curves])) for track in (inner, outer))
+        i, j = (int(np.argmax([curve.steps[-1] for curve in lines.curves])) for lines in (inner, outer))
         spans = np.array([[0, len(curve.steps) - 1] for curve in (inner.curves[i], outer.curves[j])])
         totals, facing = _between(inner.curves[i], outer.curves[j], *spans), pairs
     mean = max(float(totals[0] / totals[1]), 0)
     return Width(mean, min(facing[:, 4].min(), mean), max(facing[:, 4].max(), mean), bool(faces))
 
 
-def _pairs(source: Track, target: Track, side: int) -> np.ndarray:
+def _pairs(source: LineIndex, target: LineIndex, side: int) -> np.ndarray:
     """Rows of curve, index, target curve, target index, distance, and 1 where the two face each other."""
     rows = []
     for number, curve in enumerate(source.curves):
         last = len(curve.steps) - 1
         index = np.arange(0, last // 2 + 1, max(1, last // PROBES))
         index = np.unique([*index, *(last - index)])
-        feet = target.nearest(curve.smooth[index])
+        projection = target.nearest(curve.smooth[index])
         tangents = curve.smooth[np.minimum(index + 1, last)] - curve.smooth[np.maximum(index - 1, 0)]
         # Where the ring has wedged out, either line may be a hair on the wrong side of the other.
-        right_side = -side * feet.side > -0.005
-        faces = ~feet.beyond & ((tangents * feet.tangent).sum(axis=1) > 0) & right_side
+        right_side = -side * projection.side > -0.005
+        faces = ~projection.beyond & ((tangents * projection.tangent).sum(axis=1) > 0) & right_side
         rows.append(
             np.column_stack(
-                [np.full(len(index), number), index, feet.curve, feet.place, feet.distance, faces]
+                [
+                    np.full(len(index), number),
+                    index,
+                    projection.curve,
+                    projection.place,
+                    projection.distance,
+                    faces,
+                ]
             )
         )
     return np.vstack(rows)
 
 
-def _stretches(inner: Curve, outer: Curve, indices: np.ndarray, width: float) -> Iterator[np.ndarray]:
+def _stretches(
+    inner: SmoothedLine, outer: SmoothedLine, indices: np.ndarray, width: float
+) -> Iterator[np.ndarray]:
     """For each stretch on which two curves face each other, the first and last index on each."""
     counts = np.array([len(curve.steps) - 1 for curve in (inner, outer)])
     if inner.closed and outer.closed:
@@ -85,7 +92,9 @@ def _stretches(inner: Curve, outer: Curve, indices: np.ndarray, width: float) ->
         yield spans
 
 
-def _between(inner: Curve, outer: Curve, inner_span: np.ndarray, outer_span: np.ndarray) -> np.ndarray:
+def _between(
+    inner: SmoothedLine, outer: SmoothedLine, inner_span: np.ndarray, outer_span: np.ndarray
+) -> np.ndarray:
     """The area between two stretches as drawn, and their mean length when smoothed."""
     origin = inner.drawn[0]
     (area_in, length_in, (a, b)), (area_out, length_out, (c, d)) = (
@@ -94,7 +103,7 @@ def _between(inner: Curve, outer: Curve, inner_span: np.ndarray, outer_span: np.
     return np.array([area_out - area_in + (cross(d, b) + cross(a, c)) / 2, (length_in + length_out) / 2])
 
 
-def _integrals(curve: Curve, span: np.ndarray, origin: np.ndarray) -> tuple[float, float, np.ndarray]:
+def _integrals(curve: SmoothedLine, span: np.ndarray, origin: np.ndarray) -> tuple[float, float, np.ndarray]:
     """The area swept from the origin, the smoothed length, and the two ends of a stretch."""
     count, vertices = len(curve.steps) - 1, curve.vertices - origin
     turns, index = np.divmod(span, count) if curve.closed else (np.zeros(2), span)

@@ -3,30 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 
+from xylem_core.anatomy.area import WoodArea
+from xylem_core.anatomy.polygons import parts, polygonal
 from xylem_core.errors import RingError
 from xylem_core.rings.dating import missing_rings, outermost_year
 from xylem_core.rings.direction import Pith, check_opposed, oriented, read_pith
-from xylem_core.rings.ground import MARGIN, Ground, polygonal
-from xylem_core.rings.junctions import settled
-from xylem_core.rings.lines import TOUCH, chained, clipped, parts, unit
+from xylem_core.rings.junctions import snapped
 from xylem_core.rings.order import Borders, ranks
-from xylem_core.rings.strokes import Sheet, Stroke, fault, read_strokes
+from xylem_core.rings.polylines import TOUCH, chained, clipped, filled, samples, unit
+from xylem_core.rings.strokes import DrawingArea, Stroke, read_strokes, ring_error
+from xylem_core.schema.section import Section
 
-if TYPE_CHECKING:
-    from xylem_core.section import Section
-
-__all__ = ["Front", "Layout", "Zone", "lay_out"]
-
+MARGIN = 10 * TOUCH  # puts a line that lies on an edge inside it
 SPECK = 1e-9  # mm²
 
 
 @dataclass(frozen=True, eq=False)
-class Front:
+class RingBoundary:
     """All that parts older from younger wood at one boundary: where a ring wedges out, its neighbour too."""
 
     drawn: shapely.Geometry  # with the pith on the left, and running on past the edge
@@ -40,72 +37,72 @@ class Zone:
     """A ring, the wood before the first or after the last boundary, or a missing ring."""
 
     offset: int  # its year less that of the outermost boundary
-    inner: Front | None = None
-    outer: Front | None = None
+    inner: RingBoundary | None = None
+    outer: RingBoundary | None = None
     gross: shapely.MultiPolygon = field(default_factory=shapely.MultiPolygon)
     enclosed: shapely.MultiPolygon = field(default_factory=shapely.MultiPolygon)  # between both boundaries
     missing: bool = False
 
     @property
     def complete(self) -> bool:
-        bounded = all(front and front.in_wood.length > 0 for front in (self.inner, self.outer))
+        bounded = all(boundary and boundary.in_wood.length > 0 for boundary in (self.inner, self.outer))
         return self.missing or (bounded and not self.enclosed.is_empty)
 
 
 @dataclass(frozen=True)
-class Layout:
-    ground: Ground
+class RingLayout:
+    wood_area: WoodArea
     pith: Pith | None
     zones: list[Zone] = field(default_factory=list)  # from the pith outwards
-    fronts: list[Front] = field(default_factory=list)
+    boundaries: list[RingBoundary] = field(default_factory=list)
     last_year: int | None = None  # of the outermost boundary
 
     def year(self, zone: Zone) -> int | None:
         return None if self.last_year is None else self.last_year + zone.offset
 
 
-def lay_out(section: Section) -> Layout:
+def lay_out(section: Section) -> RingLayout:
     """The zones of a section. Together they are exactly its wood."""
-    ground, pith, strokes = Ground.of(section), read_pith(section), read_strokes(section.boundaries)
-    image, window = (shapely.buffer(frame, MARGIN) for frame in (section.info.frame, ground.frame))
+    wood_area, pith, strokes = WoodArea.of(section), read_pith(section), read_strokes(section.boundaries)
+    image, window = (shapely.buffer(frame, MARGIN) for frame in (section.info.frame, wood_area.frame))
     shapely.prepare([image, window])
     for stroke in strokes:
         if not image.intersects(stroke.geometry):
-            raise fault(
+            raise ring_error(
                 f"{stroke.name}, at {{place}}, misses the image. Is it in pixels? It must be in mm, with y "
                 "negative downwards.",
                 stroke.geometry,
             )
     strokes = [stroke for stroke in strokes if clipped(stroke.geometry, window).length > 100 * MARGIN]
     if not strokes:
-        return Layout(ground, pith)
+        return RingLayout(wood_area, pith)
     refusals = []
-    for sheet in _sheets(ground, [stroke.geometry for stroke in strokes]):
+    for canvas in _drawing_areas(wood_area, [stroke.geometry for stroke in strokes]):
         try:
-            return _divide(ground, *oriented(settled(strokes, sheet), pith, sheet), sheet)
+            return _divide(wood_area, *oriented(snapped(strokes, canvas), pith, canvas), canvas)
         except RingError as error:
             refusals.append(error)
     raise refusals[0]
 
 
-def _sheets(ground: Ground, lines: list[shapely.Geometry]) -> list[Sheet]:
+def _drawing_areas(wood_area: WoodArea, lines: list[shapely.Geometry]) -> list[DrawingArea]:
     """The wood's convex hull, which ties its pieces together, and for a bent piece its own outline."""
-    wood = ground.around(lines)
+    wood = _around(wood_area, lines)
     pieces = parts(wood, 2)
     crossed = pieces[shapely.intersects(pieces, shapely.GeometryCollection(lines))]
-    beside = [line & ground.frame for line in lines if not line.intersects(wood)]
+    beside = [line & wood_area.frame for line in lines if not line.intersects(wood)]
     hull = shapely.GeometryCollection([*crossed, *shapely.buffer(beside, MARGIN, quad_segs=1)]).convex_hull
     bent = len(crossed) == 1 and not beside and crossed[0].area < 0.999 * hull.area
     domains = [hull, crossed[0]] if bent else [hull]
     shapely.prepare([wood, *domains])
-    outside = ground.frame.union(shapely.GeometryCollection(lines).envelope).envelope.buffer(1)
-    return [Sheet(domain, wood, outside - ground.net, ground.slack) for domain in domains]
+    outside = wood_area.frame.union(shapely.GeometryCollection(lines).envelope).envelope.buffer(1)
+    return [DrawingArea(domain, wood, outside - wood_area.net, wood_area.slack) for domain in domains]
 
 
-def _divide(ground: Ground, strokes: list[Stroke], pith: Pith, sheet: Sheet) -> Layout:
-    edges = parts(shapely.union_all([sheet.domain.exterior, *(s.geometry for s in strokes)]), 1)
+def _divide(wood_area: WoodArea, strokes: list[Stroke], pith: Pith, canvas: DrawingArea) -> RingLayout:
+    edges = parts(shapely.union_all([canvas.domain.exterior, *(s.geometry for s in strokes)]), 1)
     faces = parts(shapely.polygonize(edges), 2)
-    faces = faces[shapely.intersects(sheet.domain, shapely.point_on_surface(faces))]
+    faces = faces[shapely.intersects(canvas.domain, shapely.point_on_surface(faces))]
     edges, owner, inside, outside = _sides(edges, strokes, faces)
 
     borders = [Borders(set(), set()) for _ in faces]
@@ -115,7 +112,7 @@ def _divide(ground: Ground, strokes: list[Stroke], pith: Pith, sheet: Sheet) -> 
             borders[outer_face].inner.add(stroke)
     for inner, outer in borders:
         if not (inner and outer):
-            check_opposed([strokes[i] for i in sorted(inner or outer)], not inner, pith, sheet)
+            check_opposed([strokes[i] for i in sorted(inner or outer)], not inner, pith, canvas)
     rank = ranks(strokes, borders)
     level = np.array(
         [rank[[*b.outer]].min() if b.outer else rank[[*b.inner]].max(initial=-1) + 1 for b in borders]
@@ -124,28 +121,32 @@ def _divide(ground: Ground, strokes: list[Stroke], pith: Pith, sheet: Sheet) -> 
     bordered = (inside >= 0) & (outside >= 0)
     first = np.where(bordered, np.minimum(level[inside], rank[owner]), rank[owner])
     last = np.where(bordered, np.maximum(level[outside] - 1, rank[owner]), rank[owner])
-    fronts = [
-        _front(edges[(first <= k) & (k <= last)], [strokes[i] for i in np.flatnonzero(rank == k)], sheet)
+    boundaries = [
+        _boundary(edges[(first <= k) & (k <= last)], [strokes[i] for i in np.flatnonzero(rank == k)], canvas)
         for k in range(rank.max() + 1)
     ]
     enclosed = np.array([bool(inner and outer) for inner, outer in borders])
-    wood = _wood_in(faces, ground, sheet)
+    wood = _wood_in(faces, wood_area, canvas)
     # What a line along the wood's edge leaves outside itself is no zone.
-    for end, inward in ((0, 1), (len(fronts), -1)):
+    for end, inward in ((0, 1), (len(boundaries), -1)):
         rest = shapely.area(wood[level == end]).sum()
-        if rest < ground.pixel / 2 * fronts[end - (inward < 0)].in_wood.length:
+        if rest < wood_area.pixel / 2 * boundaries[end - (inward < 0)].in_wood.length:
             enclosed[level == end], level[level == end] = True, end + inward
-    zones = _zones(fronts, missing_rings(strokes, rank), wood, level, enclosed)
-    return Layout(ground, pith, zones, fronts, outermost_year(strokes, rank))
+    zones = _zones(boundaries, missing_rings(strokes, rank), wood, level, enclosed)
+    return RingLayout(wood_area, pith, zones, boundaries, outermost_year(strokes, rank))
 
 
 def _zones(
-    fronts: list[Front], missing: np.ndarray, wood: np.ndarray, level: np.ndarray, enclosed: np.ndarray
+    boundaries: list[RingBoundary],
+    missing: np.ndarray,
+    wood: np.ndarray,
+    level: np.ndarray,
+    enclosed: np.ndarray,
 ) -> list[Zone]:
-    """`wood`, `level` and `enclosed` are by face. Zone k lies between the fronts k − 1 and k."""
+    """`wood`, `level` and `enclosed` are by face. Zone k lies between the boundaries k − 1 and k."""
     offsets = np.append(0, np.cumsum(missing + 1))
     offsets -= offsets[-2]
-    zones, sides, present = [], [None, *fronts, None], level[shapely.area(wood) > SPECK]
+    zones, sides, present = [], [None, *boundaries, None], level[shapely.area(wood) > SPECK]
     for k in range(present.min(), present.max() + 1):
         inner, outer, offset = sides[k], sides[k + 1], int(offsets[k])
         gross = between = _united(wood[level == k])
@@ -189,19 +190,40 @@ def _sides(edges: np.ndarray, strokes: list[Stroke], faces: np.ndarray) -> tuple
     return np.where(forward, edges[edge], shapely.reverse(edges[edge])), owners[line], *found
 
 
-def _front(edges: np.ndarray, strokes: list[Stroke], sheet: Sheet) -> Front:
+def _boundary(edges: np.ndarray, strokes: list[Stroke], canvas: DrawingArea) -> RingBoundary:
     drawn = chained(edges)
-    in_wood = drawn if sheet.wood.covers(drawn) else chained(drawn & sheet.wood)
-    if drawn.length > 2 * sheet.domain.length:  # a whole circle round a distant pith
-        drawn = chained(drawn & sheet.domain.buffer(sheet.domain.length / 4))
+    in_wood = drawn if canvas.wood.covers(drawn) else chained(drawn & canvas.wood)
+    if drawn.length > 2 * canvas.domain.length:  # a whole circle round a distant pith
+        drawn = chained(drawn & canvas.domain.buffer(canvas.domain.length / 4))
     name = " and ".join(dict.fromkeys(stroke.name for stroke in strokes))
-    return Front(drawn, in_wood, name, tuple(row for stroke in strokes for row in stroke.rows))
+    return RingBoundary(drawn, in_wood, name, tuple(row for stroke in strokes for row in stroke.rows))
 
 
-def _wood_in(faces: np.ndarray, ground: Ground, sheet: Sheet) -> np.ndarray:
+def _wood_in(faces: np.ndarray, wood_area: WoodArea, canvas: DrawingArea) -> np.ndarray:
     """The wood in each face. A piece that no boundary reaches goes with the nearest face."""
-    wood = np.array([face if ground.gross.covers(face) else face & ground.gross for face in faces])
-    for piece in parts(ground.gross - sheet.domain, 2):
+    wood = np.array([face if wood_area.gross.covers(face) else face & wood_area.gross for face in faces])
+    for piece in parts(wood_area.gross - canvas.domain, 2):
         nearest = shapely.distance(piece.point_on_surface(), faces).argmin()
         wood[nearest] = polygonal(wood[nearest]) | piece
     return np.array([polygonal(piece) for piece in wood])
+
+
+def _around(wood_area: WoodArea, lines: list[shapely.Geometry]) -> shapely.Geometry:
+    """Where boundaries count: the wood with its holes, widened for any line that runs along its edge."""
+    wood = filled(wood_area.gross)
+    edge = wood.boundary
+    shapely.prepare([wood, edge])
+    lines = [] if wood.equals(wood_area.frame) else [clipped(line, wood_area.frame) for line in lines]
+    margins = [_margin(wood_area.slack, wood, edge, line) for line in lines if line.length]
+    return (filled(shapely.union_all([wood, *margins])) & wood_area.frame).buffer(MARGIN, join_style="mitre")
+
+
+def _margin(
+    slack: float, wood: shapely.Geometry, edge: shapely.Geometry, line: shapely.Geometry
+) -> shapely.Geometry | None:
+    points, band = samples(line), max(2 * slack, 0.03 * line.length)
+    if shapely.dwithin(edge, points, min(band, 10 * slack)).mean() < 0.6:
+        return None
+    outside = shapely.distance(wood, points)
+    radius = slack + 1.5 * np.quantile(outside[outside <= band], 0.9)
+    return (line & wood.buffer(band)).simplify(slack / 4).buffer(radius, quad_segs=4)

@@ -1,19 +1,13 @@
 """The section file: one GeoPackage that holds all work on one image."""
 
-from xylem_core.section.images import open_section_image, relink_image
-from xylem_core.section.model import Section, SectionInfo
-from xylem_core.section.reading import iter_outlines, iter_vessels, read_info, read_section, read_table
-from xylem_core.section.store import check_writable, editor_consents
-from xylem_core.section.writing import recalibrate, update_section, write_section, write_segmentation
+from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.section.reading import iter_vessels, read_info, read_section, read_table
+from xylem_core.section.writing import recalibrate, relink_image, update_section, write_section
 
 __all__ = [
     "Section",
     "SectionInfo",
-    "check_writable",
-    "editor_consents",
-    "iter_outlines",
     "iter_vessels",
-    "open_section_image",
     "read_info",
     "read_section",
     "read_table",
@@ -21,5 +15,4 @@ __all__ = [
     "relink_image",
     "update_section",
     "write_section",
-    "write_segmentation",
 ]

@@ -2,27 +2,22 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import shapely
 
+from xylem_core.anatomy.area import on_edge
+from xylem_core.anatomy.polygons import as_outlines, merged_area
+from xylem_core.anatomy.shape import shape_columns
 from xylem_core.errors import SectionError
+from xylem_core.schema.layers import LAYERS, SEGMENTED
+from xylem_core.schema.numbering import Numbering
+from xylem_core.schema.section import SectionInfo
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted, select
-from xylem_core.section.layers import LAYERS, SEGMENTED
-from xylem_core.section.record import Record
-from xylem_core.section.store import Store
-from xylem_core.vessels.shape import shape_columns
+from xylem_core.section.store import SectionFile
 
 _log = logging.getLogger(__name__)
-
-
-def repaired(geometries: np.ndarray) -> np.ndarray:
-    """Flat and valid. A freehand outline that crosses itself keeps all that it encloses."""
-    geometries = shapely.force_2d(geometries)
-    geometries[~np.isfinite(shapely.length(geometries))] = None
-    broken = (shapely.get_dimensions(geometries) == 2) & ~shapely.is_valid(geometries)
-    geometries[broken] = shapely.make_valid(geometries[broken], method="structure", keep_collapsed=False)
-    return geometries
 
 
 def with_shape(rows: Rows, layer: str) -> Rows:
@@ -36,11 +31,9 @@ def with_shape(rows: Rows, layer: str) -> Rows:
     return select(rows, ~void)
 
 
-def union(store: Store, layer: str) -> shapely.Geometry:
-    """All of a polygon layer, ready for many point tests."""
-    area = shapely.union_all(repaired(store.geometries(layer)))
-    shapely.prepare(area)
-    return area
+def layer_area(store: SectionFile, layer: str) -> shapely.Geometry:
+    """All of a polygon layer as one area."""
+    return merged_area(store.geometries(layer))
 
 
 def numbers(values: np.ndarray, table: Table, field: str) -> np.ndarray:
@@ -65,38 +58,38 @@ def annotated(table: Table) -> np.ndarray:
     return np.fromiter((fid for (fid,) in table.db.execute(query)), np.int64)
 
 
-def last_vessel_id(store: Store, table: Table) -> int:
+def numbering(store: SectionFile, table: Table) -> Numbering:
+    """New numbers go on from the highest that a vessel has, or had before it was deleted."""
     query = f"SELECT max(CAST(vessel_id AS INTEGER)) FROM {table.sql}"  # nosec B608
     in_layer = store.db.execute(query).fetchone()[0] if "vessel_id" in table.fields else 0
-    return max(in_layer or 0, Record(store.db, store.info.pixel_size).last_id())
+    return Numbering(max(in_layer or 0, store.model_output.last_id()))
+
+
+def corrected_fields(outlines: np.ndarray, info: SectionInfo) -> dict[str, Any]:
+    """The fields of vessels that the user has drawn or reshaped."""
+    outlines = as_outlines(outlines)
+    at_edge = on_edge(shapely.bounds(outlines), info.frame, info.pixel_size / 1000)
+    return {"geometry": outlines, "origin": "user", "confidence": None, "on_edge": at_edge} | shape_columns(
+        outlines
+    )
 
 
 def vessel_chunks(
-    store: Store, table: Table, fields: Iterable[str] = (), size: int = CHUNK
+    store: SectionFile, table: Table, fields: Iterable[str] = (), size: int = CHUNK
 ) -> Iterator[Rows]:
     """The vessels with the fields of `SEGMENTED` and any further ones.
 
-    A vessel that differs from the record becomes the user's and is measured anew. A drawn one, and the
-    second half of a split one, gets a new number.
+    A vessel that differs from the model's output becomes the user's and is measured anew. A drawn one, and
+    the second half of a split one, gets a new number.
     """
-    record, last_id = Record(store.db, store.info.pixel_size), last_vessel_id(store, table)
-    inner = store.info.frame.buffer(-store.info.pixel_size / 1e6)
-    seen: set[float] = set()
+    numbered = numbering(store, table)
     names = dict.fromkeys([*SEGMENTED, *fields])
     for rows in table.chunks([*(name for name in names if name in table.fields), "geometry"], size):
         rows = {name: np.full(len(rows["fid"]), None) for name in names} | rows
-        ids = numbers(rows["vessel_id"], table, "vessel_id")
-        for place, number in enumerate(ids.tolist()):
-            if number in seen or not number > 0:
-                ids[place] = last_id = last_id + 1
-            seen.add(number)
-        rows["vessel_id"] = ids.astype(np.int64)
+        rows["vessel_id"] = numbered(numbers(rows["vessel_id"], table, "vessel_id"))
 
-        edited = ~record.matches(rows["vessel_id"], rows["geometry"]) | (rows["origin"] == "user")
-        outlines = repaired(rows["geometry"][edited])
-        outlines[shapely.get_dimensions(outlines) != 2] = shapely.Polygon()
-        changes = {"geometry": outlines, "origin": "user", "confidence": None, **shape_columns(outlines)}
-        for name, values in (changes | {"on_edge": ~shapely.contains(inner, outlines)}).items():
+        edited = ~store.model_output.matches(rows["vessel_id"], rows["geometry"]) | (rows["origin"] == "user")
+        for name, values in corrected_fields(rows["geometry"][edited], store.info).items():
             rows[name][edited] = values
         for name in ("on_edge", "excluded"):
             rows[name] = numbers(rows[name], table, name) > 0

@@ -17,7 +17,7 @@ import numpy as np
 import shapely
 
 from xylem_core.errors import SectionError
-from xylem_core.imaging.coordinates import SLIDE_CRS
+from xylem_core.schema.coordinates import SLIDE_CRS
 from xylem_core.section.spatial_index import add_index, drop_index
 
 # One array per field. "fid" is the feature id and "geometry" holds shapely geometries.
@@ -225,6 +225,10 @@ class Table:
 
     def delete(self, fids: np.ndarray) -> None:
         self._execute(f"DELETE FROM {self.sql} WHERE {quoted(self.key)} = ?", {"fid": fids})  # nosec B608
+
+    def clear(self) -> None:
+        """Delete every feature."""
+        self.delete(self.read([])["fid"])
 
     def add_fields(self, fields: Mapping[str, str]) -> None:
         for name, kind in fields.items():

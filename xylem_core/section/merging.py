@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from xylem_core.anatomy.polygons import polygonal
 from xylem_core.errors import SectionError
-from xylem_core.section.features import annotated, last_vessel_id, union, vessel_chunks
+from xylem_core.schema.layers import SUGGESTED
+from xylem_core.schema.section import SectionInfo
+from xylem_core.schema.vocabulary import DRAWN
+from xylem_core.section.features import annotated, layer_area, numbering, vessel_chunks
 from xylem_core.section.geopackage import Rows, select
-from xylem_core.section.layers import DRAWN, SUGGESTED
-from xylem_core.section.model import SectionInfo
-from xylem_core.section.record import WOOD, Record
+from xylem_core.section.model_output import WOOD
 from xylem_core.section.results import clear_measurements, rescale
-from xylem_core.section.store import Store
+from xylem_core.section.store import SectionFile
 
 _log = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ SHARED_WITH_CORRECTED = 0.2
 SHARED_WITH_DELETED = 0.3
 
 
-def holds_work(store: Store) -> bool:
+def holds_work(store: SectionFile) -> bool:
     """Whether the user has drawn, corrected or noted anything."""
     if any(len(store.geometries(name)) for name in DRAWN) or not wood_is_untouched(store):
         return True
@@ -33,11 +35,11 @@ def holds_work(store: Store) -> bool:
         if (rows["origin"] == "user").any():
             return True
         untouched += len(rows["fid"])
-    recorded = np.count_nonzero(Record(store.db, store.info.pixel_size).ids())
+    recorded = np.count_nonzero(store.model_output.ids())
     return bool(untouched < recorded) or (table is not None and len(annotated(table)) > 0)
 
 
-def check_same_image(store: Store, info: SectionInfo) -> None:
+def check_same_image(store: SectionFile, info: SectionInfo) -> None:
     """Work drawn on one image must not be carried to another. A file saved again counts as the same."""
     old = store.info
     renamed = old.image and info.image and old.image.stem != info.image.stem
@@ -51,62 +53,58 @@ def check_same_image(store: Store, info: SectionInfo) -> None:
         )
 
 
-def adopt(store: Store, info: SectionInfo) -> None:
+def adopt(store: SectionFile, info: SectionInfo) -> None:
     """Take on a new segmentation's provenance and pixel size."""
     check_same_image(store, info)
-    if store.info.checksum != info.checksum:
+    old = store.info
+    if old.checksum != info.checksum:
         _log.warning("The image has changed since %s was made. Check what was drawn on it.", store.path)
-    if (store.info.width, store.info.height) != (
-        info.width,
-        info.height,
-    ) or store.info.checksum != info.checksum:
+    if (old.width, old.height, old.checksum) != (info.width, info.height, info.checksum):
         for name in SUGGESTED:
-            table = store.writable(name)
-            table.delete(table.read([])["fid"])
+            store.writable(name).clear()
     rescale(store, info.pixel_size)
     clear_measurements(store)
-    store.info = replace(info, settings=store.info.settings | info.settings)
+    settings = store.info.settings.changed(segment=info.settings.segment, roxas=info.settings.roxas)
+    store.info = replace(info, settings=settings)
 
 
-def wood_is_untouched(store: Store) -> bool:
-    record, table = Record(store.db, store.info.pixel_size), store.layer("wood")
+def wood_is_untouched(store: SectionFile) -> bool:
+    output, table = store.model_output, store.layer("wood")
     if table is None or not len(table):
-        return not record.has(WOOD)
+        return not output.has(WOOD)
     rows = table.read()
     by_model = len(table) == 1 and rows.get("origin", [None])[0] != "user"
-    return by_model and bool(record.matches(np.array([WOOD]), rows["geometry"])[0])
+    return by_model and bool(output.matches(np.array([WOOD]), rows["geometry"])[0])
 
 
-def put_wood(store: Store, wood: shapely.Geometry | None, origin: str = "model") -> None:
+def put_wood(store: SectionFile, wood: shapely.Geometry | None, origin: str = "model") -> None:
     """Replace the model's wood outline, unless the user has changed or deleted it."""
-    table, record = store.writable("wood"), Record(store.db, store.info.pixel_size)
+    table, output = store.writable("wood"), store.model_output
     fids = table.read([])["fid"]
     if not wood_is_untouched(store):
         table.update({"fid": fids, "origin": np.full(len(fids), "user")})
         return
-    record.remove(np.array([WOOD]))
-    parts = shapely.get_parts(shapely.get_parts(wood))
-    parts = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
-    if not len(parts):
+    output.remove(np.array([WOOD]))
+    if not (wood := polygonal(wood)):
         table.delete(fids)
         return
-    outline = np.array([shapely.multipolygons(parts)])
+    outline = np.array([wood])
     table.write(
         {"fid": np.array([*fids.tolist(), None][:1]), "origin": np.array([origin]), "geometry": outline}
     )
     if origin != "user":
-        record.add(np.array([WOOD]), outline)
+        output.add(np.array([WOOD]), outline)
 
 
-def merge_vessels(store: Store, chunks: Iterable[Rows]) -> None:
+def merge_vessels(store: SectionFile, chunks: Iterable[Rows]) -> None:
     """A new vessel in the place of an untouched one takes over its number and the user's fields."""
-    table, record = store.writable("vessels"), Record(store.db, store.info.pixel_size)
-    reviewed = union(store, "reviewed")
+    table, output = store.writable("vessels"), store.model_output
+    reviewed = layer_area(store, "reviewed")
     kept, old, intact = _sort_existing(store, reviewed)
-    deleted = shapely.STRtree(record.polygons(np.setdiff1d(record.ids(), [WOOD, *intact])))
+    deleted = shapely.STRtree(output.polygons(np.setdiff1d(output.ids(), [WOOD, *intact])))
     noted = np.isin(old["fid"], annotated(table))
     replaced = np.zeros(len(noted), bool)
-    last_id = last_vessel_id(store, table)
+    numbered = numbering(store, table)
 
     for rows in chunks:
         polygons = rows["geometry"]
@@ -125,18 +123,16 @@ def merge_vessels(store: Store, chunks: Iterable[Rows]) -> None:
 
         fids, ids = np.full(len(polygons), None), np.zeros(len(polygons), np.int64)
         fids[new], ids[new] = old["fid"][before], old["vessel_id"][before]
-        unnumbered = np.flatnonzero(wanted & (ids == 0))
-        ids[unnumbered] = last_id + 1 + np.arange(len(unnumbered))
-        last_id += len(unnumbered)
+        ids[wanted] = numbered(ids[wanted])
         rows = select(rows | {"fid": fids, "vessel_id": ids}, wanted)
         table.write(rows)
-        record.remove(rows["vessel_id"])
+        output.remove(rows["vessel_id"])
         made = rows["origin"] != "user"
-        record.add(rows["vessel_id"][made], rows["geometry"][made])
+        output.add(rows["vessel_id"][made], rows["geometry"][made])
 
     gone = ~replaced & ~noted
     table.delete(old["fid"][gone])
-    record.remove(old["vessel_id"][gone])
+    output.remove(old["vessel_id"][gone])
     if len(kept) or len(deleted):
         _log.info(
             "Kept %d corrected or reviewed vessels; %d stay replaced or deleted.", len(kept), len(deleted)
@@ -157,7 +153,9 @@ def one_to_one(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.nd
     return first[earliest], second[earliest]
 
 
-def _sort_existing(store: Store, reviewed: shapely.Geometry) -> tuple[shapely.STRtree, Rows, np.ndarray]:
+def _sort_existing(
+    store: SectionFile, reviewed: shapely.Geometry
+) -> tuple[shapely.STRtree, Rows, np.ndarray]:
     """The outlines that stay, a point in each vessel that may go, and the numbers of all untouched ones."""
     table = store.writable("vessels")
     kept, old, intact = [], [], []

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from xylem_core.anatomy.polygons import repaired
 from xylem_core.errors import SectionError
-from xylem_core.section.features import numbers, own_fields, repaired, vessel_chunks, with_shape
+from xylem_core.schema.layers import LAYERS, empty_layer, slide_crs
+from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.section.features import numbers, own_fields, vessel_chunks, with_shape
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
-from xylem_core.section.layers import LAYERS, empty_layer, slide_crs
-from xylem_core.section.model import Section, SectionInfo
-from xylem_core.section.store import Store, reading
+from xylem_core.section.store import SectionFile, reading
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -24,6 +25,12 @@ def read_info(path: str | Path) -> SectionInfo:
     """A section's image, pixel size, model and settings."""
     with reading(path) as store:
         return store.info
+
+
+def read_digest(path: str | Path) -> str:
+    """A hash of a section's content, by which a later change is noticed."""
+    with reading(path) as store:
+        return store.digest()
 
 
 def read_section(path: str | Path, vessels: bool = True) -> Section:
@@ -54,7 +61,7 @@ def iter_outlines(path: str | Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             yield rows["geometry"], rows.get("excluded", np.zeros(len(rows["fid"]))) == 1
 
 
-def _read(store: Store, name: str) -> DataFrame:
+def _read(store: SectionFile, name: str) -> DataFrame:
     import pandas
 
     table = store.layer(name)
@@ -72,7 +79,7 @@ def _read(store: Store, name: str) -> DataFrame:
     return _frame(table, rows)
 
 
-def _vessel_frames(store: Store, size: int) -> Iterator[GeoDataFrame]:
+def _vessel_frames(store: SectionFile, size: int) -> Iterator[GeoDataFrame]:
     table = store.layer("vessels")
     if table is None:
         yield empty_layer("vessels")

@@ -3,26 +3,28 @@
 import numpy as np
 import shapely
 
-from xylem_core.section.features import annotated, union
+from xylem_core.anatomy.area import is_excluded
+from xylem_core.anatomy.shape import shape_columns
+from xylem_core.schema.layers import LAYERS, SEGMENTED
+from xylem_core.section.features import annotated, layer_area
 from xylem_core.section.geopackage import quoted, select
-from xylem_core.section.layers import LAYERS, SEGMENTED
-from xylem_core.section.store import Store
-from xylem_core.vessels.shape import shape_columns
+from xylem_core.section.store import SectionFile
 
 
-def flag_excluded(store: Store) -> None:
+def flag_excluded(store: SectionFile) -> None:
     """Mark the vessels that are centred outside the wood or in an exclusion."""
-    wood, exclusions, table = union(store, "wood"), union(store, "exclusions"), store.writable("vessels")
+    wood, exclusions, table = (
+        layer_area(store, "wood"),
+        layer_area(store, "exclusions"),
+        store.writable("vessels"),
+    )
     for rows in table.chunks(["x_mm", "y_mm", "excluded"]):
-        x, y = rows["x_mm"].astype(float), rows["y_mm"].astype(float)
-        excluded = shapely.intersects_xy(exclusions, x, y) | ~(
-            wood.is_empty | shapely.intersects_xy(wood, x, y)
-        )
+        excluded = is_excluded(rows["x_mm"].astype(float), rows["y_mm"].astype(float), wood, exclusions)
         changed = rows["excluded"] != excluded
         table.update({"fid": rows["fid"][changed], "excluded": excluded[changed]})
 
 
-def clear_measurements(store: Store) -> None:
+def clear_measurements(store: SectionFile) -> None:
     """Empty what `measure` wrote. A ring that has values of the user's keeps those and its outline."""
     for name, kept in (("vessels", SEGMENTED), ("rings", ())):
         fields = [quoted(field) for field in LAYERS[name].fields if field not in kept]
@@ -32,12 +34,12 @@ def clear_measurements(store: Store) -> None:
         )
     for name in ("profiles", "summary"):
         if (table := store.layer(name)) is not None and not table.geometry:
-            store.db.execute(f"DELETE FROM {table.sql}")  # nosec B608
+            table.clear()
     rings = store.writable("rings")
     rings.delete(np.setdiff1d(rings.read([])["fid"], annotated(rings)))
 
 
-def rescale(store: Store, pixel_size: float) -> None:
+def rescale(store: SectionFile, pixel_size: float) -> None:
     """Move every layer on the slide, the user's own too, to where it lies at another pixel size."""
     factor = pixel_size / store.info.pixel_size
     if factor == 1:

@@ -1,23 +1,34 @@
 """Opening a section file: its provenance, its locks, and changes that happen wholly or not at all."""
 
 import json
+import marshal
 import math
 import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from xylem_core import __version__
-from xylem_core.errors import SectionError
-from xylem_core.section.geopackage import Table, add_geometry_functions, create_geopackage, has_table
-from xylem_core.section.layers import LAYERS
-from xylem_core.section.model import SectionInfo
-from xylem_core.section.record import ensure_record
+from xylem_core.errors import InputError, SectionError
+from xylem_core.schema.layers import LAYERS
+from xylem_core.schema.section import SectionInfo
+from xylem_core.schema.settings import Settings
+from xylem_core.section.geopackage import (
+    CHUNK,
+    Table,
+    add_geometry_functions,
+    create_geopackage,
+    has_table,
+    quoted,
+)
+from xylem_core.section.model_output import ModelOutput, ensure_model_output
 from xylem_core.section.styles import add_styles
 
 FORMAT_VERSION = 1
@@ -37,13 +48,19 @@ _INFO_FIELDS = {
 _editor_consents = ContextVar("editor_consents", default=False)
 
 
-class Store:
+class SectionFile:
     """An open section file."""
 
     def __init__(self, db: sqlite3.Connection, path: Path, info: SectionInfo | None = None) -> None:
         self.db, self.path = db, path
+        self._unknown_settings: dict[str, Any] = {}  # another program's, which are written back as they are
         self.info = info or self._read_info()
         self._stored_image = None if info else self.info.image
+
+    @property
+    def model_output(self) -> ModelOutput:
+        """The outlines as the model made them."""
+        return ModelOutput(self.db, self.info.pixel_size)
 
     def layer(self, name: str) -> Table | None:
         """None if the user has removed it."""
@@ -70,6 +87,16 @@ class Store:
         table = self.layer(name)
         return np.empty(0, object) if table is None else table.read(["geometry"])["geometry"]
 
+    def digest(self) -> str:
+        """A hash that changes with the scale, any layer, and the vessels' outlines."""
+        found = sha256(repr(self.info.pixel_size).encode())
+        for table in filter(None, map(self.layer, LAYERS)):
+            columns = f"{quoted(table.key)}, {quoted(table.geometry)}" if table.name == "vessels" else "*"
+            rows = self.db.execute(f"SELECT {columns} FROM {table.sql}")  # nosec B608
+            while chunk := rows.fetchmany(CHUNK):
+                found.update(marshal.dumps(chunk, 2))  # later versions mark objects that happen to be shared
+        return found.hexdigest()
+
     def save_info(self) -> None:
         """A relative image path is taken from the section's folder, and is all that is stored of it."""
         info = self.info
@@ -80,13 +107,9 @@ class Store:
                 relative = Path(os.path.relpath(info.image, self.path.resolve().parent)).as_posix()
         elif info.image:
             relative = info.image.as_posix()
+        settings = json.dumps(self._unknown_settings | info.settings.as_json())
         values = [FORMAT_VERSION, __version__, relative, absolute, info.checksum, int(info.width)]
-        values += [
-            int(info.height),
-            float(info.pixel_size),
-            info.model,
-            json.dumps(info.settings, default=_plain),
-        ]
+        values += [int(info.height), float(info.pixel_size), info.model, settings]
         row = {name: np.array([value]) for name, value in zip(_INFO_FIELDS, values, strict=True)}
         if info.image and info.image == self._stored_image:
             del row["image"], row["image_absolute"]
@@ -117,31 +140,30 @@ class Store:
             sizes = int(row["width_px"]), int(row["height_px"]), float(row["pixel_size_um"])
             if not all(0 < size < math.inf for size in sizes):
                 raise ValueError("a size is not positive")
-            return SectionInfo(
-                image, row["checksum"], *sizes, row["model"], dict(json.loads(row["settings"]))
-            )
-        except (KeyError, TypeError, ValueError) as error:
+            stored = dict(json.loads(row["settings"]))
+            self._unknown_settings = {
+                key: stored[key] for key in stored.keys() - Settings.__struct_encode_fields__
+            }
+            settings = msgspec.convert(stored, Settings, strict=False)
+            return SectionInfo(image, row["checksum"], *sizes, row["model"], settings)
+        except (KeyError, TypeError, ValueError, InputError) as error:
             raise SectionError(
                 f"The table `section` of {self.path} is damaged ({error}). Restore the file from a copy."
             ) from error
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
-
-
 @contextmanager
-def reading(path: str | Path) -> Iterator[Store]:
+def reading(path: str | Path) -> Iterator[SectionFile]:
     """The file as it is at one moment."""
     with _connection(Path(path)) as db:
-        ensure_record(db, "temp")
+        ensure_model_output(db, "temp")
         db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN")
-        yield Store(db, Path(path))
+        yield SectionFile(db, Path(path))
 
 
 @contextmanager
-def updating(path: str | Path) -> Iterator[Store]:
+def updating(path: str | Path) -> Iterator[SectionFile]:
     """Change the file and its `info` in one transaction."""
     with _locked(Path(path)) as store:
         yield store
@@ -150,7 +172,7 @@ def updating(path: str | Path) -> Iterator[Store]:
 
 
 @contextmanager
-def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[Store]:
+def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[SectionFile]:
     """Build at `scratch` the file that is meant for `path`. The caller indexes the vessels."""
     scratch.touch()
     with _connection(scratch, path) as db:
@@ -159,11 +181,11 @@ def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[Store]:
         create_geopackage(db)
         vessels = LAYERS["vessels"]
         Table.create(db, "vessels", vessels.fields, vessels.description, vessels.geometry_type)
-        store = Store(db, path, info)
+        store = SectionFile(db, path, info)
         for name in LAYERS:
             store.writable(name)
         Table.create(db, "section", _INFO_FIELDS, "Where the vessels came from")
-        ensure_record(db)
+        ensure_model_output(db)
         add_styles(db)
         yield store
         store.save_info()
@@ -178,6 +200,12 @@ def editor_consents() -> Iterator[None]:
         yield
     finally:
         _editor_consents.reset(token)
+
+
+def flush(path: str | Path) -> None:
+    """Move saved work out of the -wal file. Until QGIS closes the section, a copy would lack it."""
+    with _connection(Path(path)) as db:
+        db.execute("PRAGMA wal_checkpoint(FULL)")
 
 
 def is_taken(path: Path) -> bool:
@@ -203,15 +231,15 @@ def check_writable(path: str | Path, overwrite: bool = False) -> None:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[Store]:
+def _locked(path: Path) -> Iterator[SectionFile]:
     with _connection(path) as db:
-        Store(db, path)  # a foreign file is left exactly as it is
+        SectionFile(db, path)  # a foreign file is left exactly as it is
         if not _editor_consents.get():
             # QGIS edits in WAL mode. Leaving that mode fails while it does, and recovers what a crash left.
             db.execute("PRAGMA journal_mode = DELETE")
         db.execute("BEGIN IMMEDIATE")
-        ensure_record(db)
-        yield Store(db, path)
+        ensure_model_output(db)
+        yield SectionFile(db, path)
 
 
 @contextmanager

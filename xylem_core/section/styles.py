@@ -5,11 +5,13 @@ from html import escape
 
 import numpy as np
 
-from xylem_core.columns import RING_COLUMNS, VESSEL_COLUMNS
+from xylem_core.schema.layers import LAYERS
+from xylem_core.schema.tables import RING_COLUMNS, VESSEL_COLUMNS
+from xylem_core.schema.vocabulary import COLOURS
 from xylem_core.section.geopackage import Table
-from xylem_core.section.layers import COLOURS, LAYERS
 
 _RGB = {name: ",".join(map(str, colour)) for name, colour in COLOURS.items()}
+_SHADES = ("even", "odd", "partial")
 _FIELDS = {
     **dict.fromkeys(["f_table_catalog", "f_table_schema", "f_table_name", "f_geometry_column"], "TEXT"),
     **dict.fromkeys(["styleName", "styleQML", "styleSLD"], "TEXT"),
@@ -60,7 +62,7 @@ _RENDERERS = {
         """if("excluded", 'excluded', if(coalesce("origin", 'user') = 'user', 'corrected', 'found'))""",
         {
             "found": _fill(_RGB["vessels"], 40, 0.3),
-            "corrected": _fill("0,230,118", 60, 0.3, 1),
+            "corrected": _fill(_RGB["corrected"], 60, 0.3, 1),
             "excluded": _fill(_RGB["excluded"], 40, 0.2, 2),
         },
     ),
@@ -68,19 +70,15 @@ _RENDERERS = {
     "exclusions": _single(_fill(_RGB["exclusions"], 255, 0.5, style="b_diagonal")),
     "pith": _single(_dot(_RGB["boundaries"])),
     "wood": _single(_fill(_RGB["wood"], 0, 0.6, style="no")),
-    "reviewed": _single(_fill("0,200,220", 0, 0.6, style="no", outline_style="dot")),
+    "reviewed": _single(_fill(_RGB["reviewed"], 0, 0.6, style="no", outline_style="dot")),
     "suggested_boundaries": _single(
-        _symbol("line", line_color="255,120,0,255", line_width=0.7, line_style="dash")
+        _symbol("line", line_color=_RGB["suggested"], line_width=0.7, line_style="dash")
     ),
-    "suggested_exclusions": _single(_fill("255,120,0", 50, 0.5, outline_style="dash")),
-    "suggested_pith": _single(_dot("255,120,0")),
+    "suggested_exclusions": _single(_fill(_RGB["suggested"], 50, 0.5, outline_style="dash")),
+    "suggested_pith": _single(_dot(_RGB["suggested"])),
     "rings": _classes(
         """if("complete", if("ring" % 2, 'odd', 'even'), 'partial')""",
-        {
-            "even": _fill("255,176,0", 38, 0, outline_style="no"),
-            "odd": _fill("0,119,255", 38, 0, 1, outline_style="no"),
-            "partial": _fill("119,119,119", 38, 0, 2, outline_style="no"),
-        },
+        {name: _fill(_RGB[name], 38, 0, n, outline_style="no") for n, name in enumerate(_SHADES)},
     ),
 }
 # The expression shown, as plain text, and QGIS's number for its placement: 2 along a line, 4 horizontal.

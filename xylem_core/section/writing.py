@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
-from xylem_core.errors import SectionError
-from xylem_core.formats.atomic import publish, scratch_folder
-from xylem_core.imaging.calibration import check_pixel_size
+from xylem_core.anatomy.area import on_edge
+from xylem_core.anatomy.polygons import merged_area, repaired
+from xylem_core.anatomy.shape import shape_columns
+from xylem_core.atomic import publish, scratch_folder
+from xylem_core.errors import ImageError, SectionError
+from xylem_core.imaging.checksum import checksum
+from xylem_core.schema.layers import LAYERS
+from xylem_core.schema.numbering import Numbering
+from xylem_core.schema.options import check_pixel_size
+from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.schema.vocabulary import DRAWN
 from xylem_core.section import merging
-from xylem_core.section.features import repaired
 from xylem_core.section.geopackage import CHUNK, Rows, Table, has_table, select
-from xylem_core.section.layers import DRAWN, LAYERS
-from xylem_core.section.model import Section, SectionInfo
-from xylem_core.section.record import Record
 from xylem_core.section.results import clear_measurements, flag_excluded, rescale
-from xylem_core.section.store import Store, check_writable, creating, is_taken, reading, updating
-from xylem_core.vessels.shape import shape_columns
+from xylem_core.section.store import SectionFile, check_writable, creating, is_taken, reading, updating
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,9 +53,9 @@ def write_section(path: str | Path, section: Section, overwrite: bool = False) -
     wood = _rows(section.wood)
     origin = next(iter(wood.get("origin", [])), None) or "user"
 
-    def write_rest(store: Store) -> None:
+    def write_rest(store: SectionFile) -> None:
         corrected = merging.holds_work(store) and is_taken(store.path)
-        merging.put_wood(store, shapely.union_all(repaired(wood["geometry"])), origin)
+        merging.put_wood(store, merged_area(wood["geometry"]), origin)
         for name in [name for name in LAYERS if name not in ("vessels", "wood")]:
             if name not in DRAWN or not len(store.geometries(name)):
                 _put(store, name, getattr(section, name).reset_index(drop=True))
@@ -66,9 +69,7 @@ def write_section(path: str | Path, section: Section, overwrite: bool = False) -
     _write(Path(path), section.info, chunks, write_rest, overwrite)
 
 
-def update_section(
-    path: str | Path, layers: Mapping[str, DataFrame] | None = None, settings: Mapping[str, Any] | None = None
-) -> None:
+def update_section(path: str | Path, layers: Mapping[str, DataFrame] | None = None, **settings: Any) -> None:
     """Change layers and merge `settings` into the stored ones, in one transaction.
 
     A frame without geometry, indexed by feature id, sets only those fields of those features. One with
@@ -78,7 +79,7 @@ def update_section(
     with updating(path) as store:
         for name, frame in (layers or {}).items():
             _put(store, name, frame)
-        store.info.settings.update(settings or {})
+        store.info.settings = store.info.settings.changed(**settings)
 
 
 def recalibrate(path: str | Path, pixel_size: float) -> None:
@@ -91,7 +92,7 @@ def _write(
     path: Path,
     info: SectionInfo,
     chunks: Iterable[Rows],
-    write_rest: Callable[[Store], None],
+    write_rest: Callable[[SectionFile], None],
     overwrite: bool,
 ) -> int:
     """The vessels go to a scratch file first, so that an existing section is locked only briefly."""
@@ -119,22 +120,20 @@ def _write(
     return count
 
 
-def _stream(store: Store, chunks: Iterable[Rows]) -> tuple[int, list[str]]:
+def _stream(store: SectionFile, chunks: Iterable[Rows]) -> tuple[int, list[str]]:
     """Fill a new file's vessel layer; gives their number and the fields that they came with."""
-    table, record = store.writable("vessels"), Record(store.db, store.info.pixel_size)
-    bounds, fields, count, last_id = [np.empty((0, 4))], {"origin": 0, "geometry": 0}, 0, 0
+    table, output = store.writable("vessels"), store.model_output
+    bounds, fields, count, numbered = [np.empty((0, 4))], {"origin": 0, "geometry": 0}, 0, Numbering()
     for rows in chunks:
         polygons = np.asarray(rows["geometry"], object)
         rows = {"origin": np.full(len(polygons), "user"), "excluded": np.zeros(len(polygons), bool)} | rows
         if "x_mm" not in rows or np.isnan(rows["x_mm"].astype(float)).any():
             rows |= shape_columns(polygons)
-        ids = np.asarray(rows.get("vessel_id", np.full(len(polygons), np.nan))).astype(float)
-        last_id = int(np.nanmax(ids, initial=last_id))
-        ids = np.where(ids > 0, ids, last_id + np.cumsum(~(ids > 0))).astype(np.int64)
-        last_id = int(ids.max(initial=last_id))
+        ids = numbered(rows.get("vessel_id", np.zeros(len(polygons))))
+        rows |= {"on_edge": on_edge(shapely.bounds(polygons), store.info.frame, store.info.pixel_size / 1000)}
         table.write(rows | {"vessel_id": ids})
         made = rows["origin"] != "user"
-        record.add(ids[made], polygons[made])
+        output.add(ids[made], polygons[made])
         bounds.append(shapely.bounds(polygons))
         fields |= dict.fromkeys(rows, 0)
         count += len(polygons)
@@ -142,7 +141,7 @@ def _stream(store: Store, chunks: Iterable[Rows]) -> tuple[int, list[str]]:
     return count, list(fields)
 
 
-def _put(store: Store, name: str, frame: DataFrame) -> None:
+def _put(store: SectionFile, name: str, frame: DataFrame) -> None:
     rows = _rows(frame)
     if name not in LAYERS:
         table = Table(store.db, name) if has_table(store.db, name) else Table.create(store.db, name, {}, "")
@@ -150,7 +149,7 @@ def _put(store: Store, name: str, frame: DataFrame) -> None:
             raise SectionError(
                 f"The name {name} is needed for a plain table in {store.path}. Rename that layer."
             )
-        table.delete(table.read([])["fid"])
+        table.clear()
         table.write(rows)
         return
     table = store.writable(name)
@@ -181,3 +180,20 @@ def _rows(frame: DataFrame) -> Rows:
     if frame.index.name == "fid" and frame.index.is_unique:
         rows["fid"] = frame.index.to_numpy(object, na_value=None)
     return rows
+
+
+def relink_image(path: str | Path, image: str | Path, force: bool = False) -> None:
+    """Say where a section's image is now. `force` accepts another file of the same size in pixels."""
+    from xylem_core.imaging.image import open_section_image  # GDAL takes long to import
+
+    with updating(path) as store:
+        info = store.info
+        info.image = Path(image).resolve()
+        with open_section_image(info):
+            digest = checksum(info.image)
+        if info.checksum not in ("", digest) and not force:
+            raise ImageError(
+                f"{image} is not the file that {path} was made from. If it is the same picture saved again, "
+                "use --force."
+            )
+        info.checksum = digest

@@ -4,8 +4,8 @@ import jinja2
 import pandas
 
 from xylem_core import __version__
-from xylem_core.formats.atomic import atomic_path
-from xylem_core.rings.flags import FLAGS
+from xylem_core.atomic import atomic_path
+from xylem_core.schema.flags import FLAGS
 from xylem_core.study.pipeline import Outcome, Plan
 from xylem_core.study.samples import Sample
 from xylem_core.study.series import series_notes, unbroken_widths

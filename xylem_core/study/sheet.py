@@ -5,9 +5,11 @@ import io
 import math
 import re
 from collections import Counter
-from datetime import datetime, time
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+import pandas
 
 from xylem_core.errors import InputError
 from xylem_core.imaging.formats import IMAGE_SUFFIXES
@@ -73,6 +75,7 @@ def _text(path: Path) -> list[_Grid]:
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as xlsx.") from error
     try:
+        # Not pandas, which pads short rows, and so hides the row that a decimal comma made longer.
         readers = {s: csv.reader(io.StringIO(text), delimiter=s, skipinitialspace=True) for s in ",;\t|"}
         return [_Grid([[cell.strip() for cell in row] for row in rows], s) for s, rows in readers.items()]
     except csv.Error as error:
@@ -80,28 +83,24 @@ def _text(path: Path) -> list[_Grid]:
 
 
 def _workbook(path: Path) -> list[_Grid]:
-    import openpyxl
-
     try:
-        sheets = openpyxl.load_workbook(path, data_only=True).worksheets
+        book = pandas.ExcelFile(
+            path, "openpyxl", engine_kwargs={"read_only": False}
+        )  # or merged cells go unseen
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise InputError(
             f"{path} is not a readable workbook ({error}). Save it again as xlsx or CSV."
         ) from error
     grids = []
-    for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
-        rows = [[_cell_text(value) for value in row] for row in sheet.values]
+    for sheet in (sheet for sheet in book.book.worksheets if sheet.sheet_state == "visible"):
+        cells = book.parse(sheet.title, header=None, dtype=str, keep_default_na=False).fillna("")
         for merged in sheet.merged_cells.ranges:  # such as one tree beside its several images
-            for row in rows[merged.min_row : merged.max_row]:
-                row[merged.min_col - 1] = rows[merged.min_row - 1][merged.min_col - 1]
-        grids.append(_Grid(rows))
+            block = np.s_[merged.min_row - 1 : merged.max_row, merged.min_col - 1 : merged.min_col]
+            cells.iloc[block] = "".join(cells.iloc[block].to_numpy()[:1].ravel())
+        grids.append(
+            _Grid(cells.map(lambda cell: cell.strip().removesuffix(" 00:00:00")).to_numpy().tolist())
+        )
     return grids
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return "" if value is None else str(value).strip()
 
 
 def _plain(heading: str) -> str:

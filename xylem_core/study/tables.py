@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas
 
-from xylem_core.columns import RING_COLUMNS, SUMMARY_COLUMNS, VESSEL_COLUMNS, dtypes
 from xylem_core.errors import InputError
 from xylem_core.formats.tables import write_csv
 from xylem_core.formats.tucson import write_rwl
+from xylem_core.schema.columns import dtypes
+from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS, VESSEL_COLUMNS
 from xylem_core.section import iter_vessels, read_table
 from xylem_core.study.pipeline import CACHE, Outcome, Plan
 from xylem_core.study.samples import Sample, series_names

@@ -4,15 +4,15 @@ import logging
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Generator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
-from queue import SimpleQueue
 
 from xylem_core.errors import InputError
-from xylem_core.progress import Progress
+from xylem_core.progress import Progress, prefixed
 from xylem_core.study.pipeline import Outcome, Plan, process
 from xylem_core.study.samples import Sample
 
@@ -20,41 +20,50 @@ _log = logging.getLogger(__name__)
 CONNECT_SECONDS = 15
 _DIED = "The worker died on this image, perhaps for lack of memory. Run it alone with `xylem segment`."
 
-# Each sample's place in the list and its outcome, in the order in which they finish.
-Finished = Generator[tuple[int, Outcome], None, None]
+
+def process_all(
+    samples: list[Sample], plan: Plan, devices: list[str], scheduler: str | None, progress: Progress
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Each sample's place in the list and its outcome, in the order in which they finish."""
+    if not scheduler and len(devices) == 1:
+        for place, sample in enumerate(samples):
+            yield place, process(sample, plan, prefixed(progress, sample.name))
+        return
+    with _cluster(scheduler) if scheduler else _devices(devices) as (executor, work, died):
+        places = {executor.submit(work, sample, plan): place for place, sample in enumerate(samples)}
+        for future in as_completed(places):
+            failed = isinstance(future.exception(), died)
+            yield places[future], Outcome("failed", _DIED) if failed else future.result()
 
 
-def in_turn(samples: list[Sample], plan: Plan, progress_of: Callable[[int], Progress]) -> Finished:
-    for place, sample in enumerate(samples):
-        yield place, process(sample, plan, progress_of(place))
+# An executor, the function to give it, and the error by which it says that a worker died.
+Workers = Iterator[tuple[Executor, Callable[[Sample, Plan], Outcome], type[Exception]]]
 
 
-def on_devices(samples: list[Sample], plan: Plan, devices: list[str]) -> Finished:
-    def new_pool() -> ProcessPoolExecutor:
-        # CUDA does not survive a fork.
-        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _end_with_parent)
+@contextmanager
+def _devices(devices: list[str]) -> Workers:
+    """Each thread has one device, and a process for it that is started again if it dies."""
+    own, idle, pools = threading.local(), list(devices), ExitStack()
 
-    def run(place: int) -> tuple[int, Outcome]:
-        device = idle.get()
-        own = replace(plan, segmenting=replace(plan.segmenting, device=devices[device]))
+    def work(sample: Sample, plan: Plan) -> Outcome:
+        if not hasattr(own, "pool"):
+            pool = ProcessPoolExecutor(
+                1, multiprocessing.get_context("spawn"), _end_with_parent
+            )  # CUDA cannot fork
+            own.pool, own.device = pools.enter_context(pool), getattr(own, "device", None) or idle.pop()
         try:
-            return place, pools[device].submit(process, samples[place], own).result()
+            plan = replace(plan, segmenting=replace(plan.segmenting, device=own.device))
+            return own.pool.submit(process, sample, plan).result()
         except BrokenProcessPool:
-            pools[device] = new_pool()
-            return place, Outcome("failed", _DIED)
-        finally:
-            idle.put(device)
+            del own.pool
+            raise
 
-    pools, threads = [new_pool() for _ in devices], ThreadPoolExecutor(len(devices))
-    idle: SimpleQueue[int] = SimpleQueue()
-    for device in range(len(devices)):
-        idle.put(device)
-    try:
-        for future in as_completed([threads.submit(run, place) for place in range(len(samples))]):
-            yield future.result()
-    finally:
-        for executor in (threads, *pools):
-            executor.shutdown(cancel_futures=True)
+    threads = ThreadPoolExecutor(len(devices))
+    with pools:
+        try:
+            yield threads, work, BrokenProcessPool
+        finally:
+            threads.shutdown(cancel_futures=True)
 
 
 def _end_with_parent() -> None:
@@ -68,32 +77,22 @@ def _end_with_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def on_cluster(samples: list[Sample], plan: Plan, address: str) -> Finished:
+@contextmanager
+def _cluster(address: str) -> Workers:
     """The scheduler gives a lost worker's image to another, which takes up the section where it stands."""
     if not find_spec("distributed"):
         raise InputError('--scheduler needs dask. Install it with: pip install ".[cluster]"')
     import distributed
 
     try:
-        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+        with distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False) as client:
+            if not (threads := client.nthreads()):
+                _log.info("Waiting for a worker to join %s.", address)
+            elif max(threads.values()) > 1:
+                _log.warning("Start workers with --nthreads 1, or images will wait on busy ones.")
+            yield client.get_executor(pure=False), process, distributed.KilledWorker
+    except Exception as error:  # `process` raises nothing, so this is the cluster's doing
         raise InputError(
-            f"No dask scheduler answers at {address}. Start one with `dask scheduler`, or do without."
+            f"The dask cluster at {address} failed or does not answer ({error!r}). Check that it "
+            "runs and that its workers have this version of Xylem, then run the same command again."
         ) from error
-    with client:
-        if not (threads := client.nthreads()):
-            _log.info("Waiting for a worker to join %s.", address)
-        elif max(threads.values()) > 1:
-            _log.warning("Start workers with --nthreads 1, or images will wait on busy ones.")
-        places = {client.submit(process, sample, plan, pure=False): n for n, sample in enumerate(samples)}
-        for future in distributed.as_completed(places, loop=client.loop):
-            try:
-                outcome = future.result()
-            except distributed.KilledWorker:
-                outcome = Outcome("failed", _DIED)
-            except Exception as error:  # `process` raises nothing, so this is the cluster's doing
-                raise InputError(
-                    f"The cluster at {address} failed ({error!r}). Check that it runs and that its "
-                    "workers have this version of Xylem, then run the same command again."
-                ) from error
-            yield places[future], outcome

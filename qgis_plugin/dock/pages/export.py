@@ -9,7 +9,7 @@ from typing import Any
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtGui import QDesktopServices
 
-from ...formats import FORMATS
+from ...vocabulary import FORMATS
 from .. import dialogs
 from ..page import Page
 from ..workbench import Workbench
@@ -22,8 +22,8 @@ class ExportPage(Page):
         super().__init__(bench)
         self.heading("Export")
         for name, kind in FORMATS.items():
-            self.row(self.button(f"{kind.title}…", partial(self._export, name)))
-            self.text(kind.contents)
+            self.row(self.button(f"{kind['title']}…", partial(self._export, name)))
+            self.text(kind["contents"])
             self.column.addSpacing(12)
         self.heading("Report")
         self.row(self.button("Write the report…", self._report, icon="mIconReport"))
@@ -41,10 +41,10 @@ class ExportPage(Page):
 
     def _export(self, name: str) -> None:
         kind = FORMATS[name]
-        if kind.suffix:
-            output = dialogs.save_as(self, kind.title, self._proposed(kind.suffix))
+        if kind["suffixes"]:
+            output = dialogs.save_as(self, kind["title"], self._proposed(kind["suffixes"][0]))
         else:
-            output = dialogs.folder(self, f"Folder for the {kind.title}", self._proposed("").parent)
+            output = dialogs.folder(self, f"Folder for the {kind['title']}", self._proposed("").parent)
         self._write("Exporting", "export", output, input=[self.bench.require_section().path], format=name)
 
     def _report(self) -> None:

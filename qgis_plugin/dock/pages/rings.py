@@ -10,12 +10,13 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QSpinBox
 
 from ...section.edits import from_hex, to_hex, values_of
 from ...tools import rings
+from ...vocabulary import DAMAGE
 from .. import dialogs
 from ..page import Page
 from ..workbench import Workbench
 from .suggestions import SuggestionsBox
 
-REASONS = ["tear", "fold", "bubble", "dye blot", "out of focus", "tyloses", "other"]
+REASONS = [*DAMAGE, "tyloses", "other"]
 MOST_CLICKS = 20
 YEARS = (-12000, 3000)
 LINE = "Drag along it, or click point by point and right-click to finish. End at the start to close it."

@@ -11,10 +11,9 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from xylem_core.columns import PROFILE_COLUMNS, RING_COLUMNS, VESSEL_COLUMNS, Column
-from xylem_core.rings.anatomy import weighted_quantiles
-
-__all__ = ["lag_chart", "profile_chart", "series_chart", "size_chart"]
+from xylem_core.anatomy.statistics import weighted_quantiles
+from xylem_core.schema.columns import Column
+from xylem_core.schema.tables import PROFILE_COLUMNS, RING_COLUMNS, VESSEL_COLUMNS
 
 INK, PALE, WARNING = "#1f5f8b", "#a9c9de", "#c2571a"
 _YEARS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.85, 64)))

@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from xylem_core import __version__
-from xylem_core.columns import RING_COLUMNS, SUMMARY_COLUMNS, printed
 from xylem_core.formats.overlay import overlay
 from xylem_core.formats.report import charts
 from xylem_core.rings.crossdating import verdict
-from xylem_core.rings.flags import FLAGS
 from xylem_core.rings.measurement import Measurement
-
-__all__ = ["page"]
+from xylem_core.schema.columns import printed
+from xylem_core.schema.flags import FLAGS
+from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS
 
 _SHARED = ["area_mm2", "vessel_count", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks"]
 _SEASONS = ["ew_vessel_count", "ew_mean_area_um2"]
@@ -64,7 +63,7 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
             "Pixel size": f"{info.pixel_size:g} µm",
             "Model": info.model,
             "Vessels drawn or corrected": str(np.count_nonzero(vessels["origin"].fillna("") == "user")),
-            **_flat({key: value for key, value in info.settings.items() if key != "imported"}),
+            **_flat({"measure": vars(measurement.options)} | info.settings.changed(imported={}).as_json()),
             "Xylem": __version__,
         },
     )

@@ -9,16 +9,16 @@ import shapely
 
 from xylem_core.errors import InputError
 from xylem_core.formats.roxas.output import UNDATED
-from xylem_core.formats.roxas.project import beside, image_beside, layer, read_table, traced
-from xylem_core.imaging.calibration import check_pixel_size
+from xylem_core.formats.roxas.project import beside, image_beside, read_table, traced
 from xylem_core.imaging.image import open_image
 from xylem_core.imaging.mask import open_mask
 from xylem_core.progress import Progress
 from xylem_core.rings.direction import pith_layer
 from xylem_core.rings.strokes import whole_number
-from xylem_core.section import Section, SectionInfo
-
-__all__ = ["MARKER", "read_project"]
+from xylem_core.schema.layers import layer_from_pixels
+from xylem_core.schema.options import check_pixel_size
+from xylem_core.schema.settings import Settings
+from xylem_core.section import Section
 
 MARKER = ".metadata.json"
 
@@ -27,7 +27,7 @@ def read_project(stem: Path, pixel_size: float | None, progress: Progress) -> Se
     """`stem` is the path that all the project's files begin with."""
     size = check_pixel_size(_pixel_size(stem) if pixel_size is None else pixel_size)
     with open_image(image_beside(stem, ".scan")) as image:
-        info = SectionInfo.of(image, size, "ROXAS AI", {"import": {"project": stem.name}})
+        info = image.section_info(size, "ROXAS AI", Settings(roxas={"project": stem.name}))
     section = Section(info, pith=pith_layer("top", info))
     if table := beside(stem, [".rings_table.csv", ".rings_table.txt"]):
         _add_boundaries(section, table)
@@ -62,11 +62,11 @@ def _add_boundaries(section: Section, path: Path) -> None:
     years = pd.array([whole_number(year, f"A year in {path}") for year in table["YEAR"]], "Int64")
     if (years >= UNDATED).any():
         years[:] = pd.NA
-    section.boundaries = layer(lines, size, year=years)
+    section.boundaries = layer_from_pixels(lines, size, year=years)
     # The first row is always disabled, since its ring is incomplete.
     disabled = [i for i, on in enumerate(table["enabled"]) if i and str(on).strip().lower() in ("false", "0")]
     areas = [_between(lines[i - 1], lines[i], section.info.width) for i in disabled]
-    section.exclusions = layer(areas, size, reason=["disabled in ROXAS AI"] * len(areas))
+    section.exclusions = layer_from_pixels(areas, size, reason=["disabled in ROXAS AI"] * len(areas))
 
 
 def _line(text: str, where: str) -> shapely.LineString:

@@ -12,18 +12,19 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from xylem_core.anatomy.area import on_edge
 from xylem_core.errors import InputError, RingError
 from xylem_core.formats.roxas.output import CELLS, RINGS, SETTINGS
-from xylem_core.formats.roxas.project import beside, image_beside, layer, read_table, traced
-from xylem_core.imaging.coordinates import to_section
+from xylem_core.formats.roxas.project import beside, image_beside, read_table, traced
 from xylem_core.imaging.image import open_image
 from xylem_core.progress import Progress
 from xylem_core.rings.direction import pith_layer
 from xylem_core.rings.widths import ring_width
 from xylem_core.rings.zones import lay_out
-from xylem_core.section import Section, SectionInfo
-
-__all__ = ["MARKER", "Scanlist", "read_project", "read_traces"]
+from xylem_core.schema.coordinates import to_section
+from xylem_core.schema.layers import layer_from_pixels
+from xylem_core.schema.settings import Settings
+from xylem_core.section import Section
 
 MARKER, TRACES = "_Vessels.scl", "_RingTraces.txt"
 _SCANLIST_HEADER = struct.Struct("<14s5H4x")
@@ -41,7 +42,7 @@ def read_project(stem: Path, pixel_size: float | None, progress: Progress) -> Se
             "is, then use `xylem recalibrate`."
         )
     with open_image(image_beside(stem)) as image:
-        info = SectionInfo.of(image, 1 / scale, "ROXAS", {"import": {"project": stem.name}})
+        info = image.section_info(1 / scale, "ROXAS", Settings(roxas={"project": stem.name}))
     path = _needed(stem, MARKER)
     runs = Scanlist(path)
     if (runs.width, runs.height) != (info.width, info.height):
@@ -116,7 +117,7 @@ def _add_boundaries(section: Section, lines: list[shapely.LineString], years: pd
     """A trace that repeats the one before it closes a missing ring."""
     kept = [i for i in range(len(lines)) if not i or not lines[i].equals_exact(lines[i - 1], 1)]
     missing = np.diff([*kept, len(lines)]) - 1
-    section.boundaries = layer(
+    section.boundaries = layer_from_pixels(
         [lines[i] for i in kept], section.info.pixel_size, year=years[kept], missing=missing
     )
 
@@ -164,7 +165,7 @@ def _check_cells(section: Section, path: Path, cells: pd.DataFrame) -> None:
     stated, found = cells["LA"].to_numpy()[cell], shapely.area(outlines[vessel]) * 1e6
     rim = shapely.length(outlines[vessel]) * 1e3 * size / 2  # programs differ on the outermost pixels
     agreeing = np.count_nonzero(np.abs(found - stated) <= TOLERANCE * stated + rim)
-    inner = int(np.count_nonzero(~section.vessels["on_edge"]))
+    inner = int(np.count_nonzero(~on_edge(shapely.bounds(outlines), section.info.frame, size / 1000)))
     if agreeing < AGREEING * max(len(cells), inner, 1):
         _refuse(path, f"of its {len(outlines)} vessels, {agreeing} match the {len(cells)} in the cell table")
 

@@ -12,14 +12,14 @@ import pandas as pd
 import shapely
 
 from xylem_core import __version__
-from xylem_core.columns import RING_COLUMNS, VESSEL_COLUMNS, Column
+from xylem_core.anatomy.statistics import summarise
+from xylem_core.atomic import atomic_path
 from xylem_core.errors import InputError
-from xylem_core.formats.atomic import atomic_path
-from xylem_core.rings.anatomy import USED, anatomy
-from xylem_core.rings.lines import samples, unit
 from xylem_core.rings.measurement import Measurement
-
-__all__ = ["CELLS", "RINGS", "SETTINGS", "plain_ring", "write_roxas"]
+from xylem_core.rings.polylines import samples, unit
+from xylem_core.schema.columns import Columns
+from xylem_core.schema.tables import RING_COLUMNS, VESSEL_COLUMNS
+from xylem_core.schema.vessels import VESSEL
 
 _log = logging.getLogger(__name__)
 
@@ -62,8 +62,8 @@ def write_roxas(measurement: Measurement, name: str, folder: Path) -> list[Path]
 
 
 def plain_ring(cells: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, float]:
-    """ROXAS's ring columns from the cells' columns `USED`, and their radial and tangential diameters."""
-    found = anatomy({**cells, "weight": np.ones(len(cells["area_um2"]))}, area_mm2)
+    """ROXAS's ring columns from the cells' columns, with no weights."""
+    found = summarise(VESSEL.statistics, {**cells, "weight": np.ones(len(cells["area_um2"]))}, area_mm2)
     chords = {"DRAD": "radial_diameter_um", "DTAN": "tangential_diameter_um"}
     means = {key: pd.Series(cells[name]).mean() for key, name in chords.items()}
     return (
@@ -73,7 +73,7 @@ def plain_ring(cells: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, fl
     )
 
 
-def _renamed(values: Any, columns: dict[str, Column]) -> dict[str, Any]:
+def _renamed(values: Any, columns: Columns) -> dict[str, Any]:
     pairs = (
         (column.roxas, values[name]) for name, column in columns.items() if column.roxas and name in values
     )
@@ -81,7 +81,8 @@ def _renamed(values: Any, columns: dict[str, Column]) -> dict[str, Any]:
 
 
 def _rings(measurement: Measurement, years: np.ndarray) -> pd.DataFrame:
-    names = [*USED, "radial_diameter_um", "tangential_diameter_um", "ring"]
+    names = [*{c.summary.of for c in VESSEL.statistics.values() if c.summary}]
+    names += ["radial_diameter_um", "tangential_diameter_um", "ring"]
     cells = measurement.vessel_table.loc[measurement.vessel_table["weight"] > 0, names].astype(float)
     members = dict(iter(cells.groupby("ring")))
     rows = []
@@ -128,8 +129,8 @@ def _origin(measurement: Measurement) -> np.ndarray:
 def _settings(measurement: Measurement, origin: np.ndarray, last_year: int | None) -> Iterator[list[str]]:
     """Rows are found by number, and rxs2tria wants each of these to be there."""
     info, layout = measurement.drawn.info, measurement.layout
-    segmenting = info.settings.get("segment") or {}
-    outline = shapely.get_coordinates(samples(layout.ground.gross.boundary, 720))
+    segmenting = info.settings.segment
+    outline = shapely.get_coordinates(samples(layout.wood_area.gross.boundary, 720))
     angles = 180 - np.degrees(np.arctan2(*(outline * (1000, -1000) / info.pixel_size - origin).T))
     areas = measurement.summary[["min_area_um2", "max_area_um2"]].astype(float)
     known = {
@@ -142,9 +143,9 @@ def _settings(measurement: Measurement, origin: np.ndarray, last_year: int | Non
         18: (int(np.floor(angles.min())), "Lower sector limit"),
         19: (int(np.ceil(angles.max())), "Upper sector limit"),
         20: ("NA" if last_year is None else last_year, "Year of the outermost boundary"),
-        31: (f"{np.floor(segmenting.get('min_area') or areas.iloc[0]):.0f}", "Least cell area"),
-        33: (f"{np.ceil(segmenting.get('max_area') or areas.iloc[1]):.0f}", "Greatest cell area"),
-        166: (measurement.options.group_distance, "Grouping threshold, lumen to lumen"),
+        31: (f"{np.floor(segmenting.min_area or areas.iloc[0]):.0f}", "Least cell area"),
+        33: (f"{np.ceil(segmenting.max_area or areas.iloc[1]):.0f}", "Greatest cell area"),
+        166: (f"{measurement.options.group_distance:g}", "Grouping threshold, lumen to lumen"),
     }
     for number in range(1, 248):
         yield [str(cell).replace("nan", "NA") for cell in (number, *known.get(number, ("NA", "Not used")))]

@@ -7,14 +7,12 @@ import geopandas
 import numpy as np
 import pandas as pd
 
+from xylem_core.detection.cells.detector import all_outlines, mask_outlines
 from xylem_core.errors import InputError
-from xylem_core.imaging.coordinates import SLIDE_CRS, to_section
-from xylem_core.imaging.image import IMAGE_SUFFIXES
+from xylem_core.imaging.formats import IMAGE_SUFFIXES
 from xylem_core.progress import Progress
+from xylem_core.schema.layers import layer_from_pixels
 from xylem_core.section import SectionInfo
-from xylem_core.vessels.detection import mask_outlines
-
-__all__ = ["beside", "image_beside", "layer", "read_table", "traced"]
 
 
 def beside(stem: Path, endings: Iterable[str]) -> Path | None:
@@ -44,15 +42,7 @@ def read_table(path: Path, separator: str, needed: Iterable[str], renamed: dict[
     return table
 
 
-def layer(shapes: Iterable, pixel_size: float, **fields: Iterable) -> geopandas.GeoDataFrame:
-    """From shapes in pixels."""
-    geometry = to_section(np.array(list(shapes), object), pixel_size)
-    return geopandas.GeoDataFrame(fields, geometry=geometry, crs=SLIDE_CRS)
-
-
 def traced(read: Callable[..., np.ndarray], info: SectionInfo, progress: Progress) -> geopandas.GeoDataFrame:
     """The vessels of a mask that is read by window."""
-    chunks = list(mask_outlines(read, (0, 0, info.height, info.width), progress))
-    on_edge = np.concatenate([np.empty(0, bool), *(chunk.on_edge for chunk in chunks)])
-    polygons = (polygon for chunk in chunks for polygon in chunk.polygons)
-    return layer(polygons, info.pixel_size, origin=["mask"] * len(on_edge), on_edge=on_edge)
+    polygons = all_outlines(mask_outlines(read, (0, 0, info.height, info.width), progress))
+    return layer_from_pixels(polygons, info.pixel_size, origin=["mask"] * len(polygons))

@@ -1,0 +1,1 @@
+"""Shape, grouping, hydraulics and statistics: pure functions of cells and an area."""

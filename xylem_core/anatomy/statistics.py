@@ -1,0 +1,84 @@
+"""The statistics of any set of cells on a known area."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from xylem_core.schema.columns import Columns, Summary
+
+# Each rule takes the values and weights of the cells that have a size.
+_SIZES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
+    "mean": lambda values, weights: np.average(values, weights=weights),
+    "median": lambda values, weights: weighted_quantiles(values, weights, [0.5])[0],
+    "95th percentile": lambda values, weights: weighted_quantiles(values, weights, [0.95])[0],
+    "least": lambda values, _: values.min(),
+    "greatest": lambda values, _: values.max(),
+    "conductance-weighted mean": lambda values, weights: weights @ values**5 / (weights @ values**4),
+    "fourth-power mean": lambda values, weights: (weights @ values**4 / (weights @ (values > 0))) ** 0.25,
+}
+# These also take the area in mm², and are 0 where there are no cells.
+_TOTALS: dict[str, Callable[[np.ndarray, np.ndarray, float], Any]] = {
+    "density": lambda _, weights, area: weights.sum() / area,
+    "cover": lambda values, weights, area: weights @ values / 1e6 / area,
+    "sum": lambda values, weights, _: weights @ values,
+    "sum per m²": lambda values, weights, area: weights @ values / (area * 1e-6),
+}
+# These take the size of each group.
+_GROUPS: dict[str, Callable[[np.ndarray], Any]] = {
+    "cells per group": np.mean,
+    "solitary share": lambda sizes: (sizes == 1).sum() / sizes.sum(),
+    "cells per multiple": lambda sizes: sizes[sizes > 1].mean() if sizes.max() > 1 else np.nan,
+}
+
+
+def summarise(statistics: Columns, cells: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, float]:
+    """Sum up cells. With all weights 1, these are ROXAS's plain sums and ratios.
+
+    Parameters
+    ----------
+    statistics
+        The figures wanted, as a cell type declares them.
+    cells
+        An array for `weight` and for each column that the statistics read. A cut cell has weight 0.
+    area_mm2
+        The net area that the cells lie in.
+
+    Returns
+    -------
+    dict
+        Each figure in its column's unit, or NaN where it cannot be known.
+
+    Examples
+    --------
+    >>> from xylem_core.schema.vessels import VESSEL
+    >>> cells = {"weight": np.ones(3), "area_um2": np.array([100, 200, 600])}
+    >>> summarise({name: VESSEL.statistics[name] for name in ("density_mm2", "mean_area_um2")}, cells, 2)
+    {'density_mm2': 1.5, 'mean_area_um2': 300.0}
+    """
+    return {name: float(_figure(c.summary, cells, area_mm2)) for name, c in statistics.items() if c.summary}
+
+
+def _figure(summary: Summary, cells: Mapping[str, np.ndarray], area: float) -> Any:
+    rule, sized = summary.rule, cells["weight"] > 0
+    # A speck has no ellipse, and conducts nothing.
+    values, weights = np.nan_to_num(cells[summary.of][sized]), cells["weight"][sized]
+    if rule in _SIZES:
+        return _SIZES[rule](values, weights) if len(values) else np.nan
+    if rule in _TOTALS:
+        return (
+            _TOTALS[rule](values, weights, area) if area > 0 and (len(values) or not len(sized)) else np.nan
+        )
+    if rule in _GROUPS:
+        return _GROUPS[rule](np.unique(cells[summary.of], return_counts=True)[1]) if len(sized) else np.nan
+    if rule == "mean over density":
+        mean, density = (_figure(Summary(part, summary.of), cells, area) for part in ("mean", "density"))
+        return mean / (density or np.nan)
+    return {"count": len(sized), "cut count": len(sized) - len(values)}[rule]
+
+
+def weighted_quantiles(values: np.ndarray, weights: np.ndarray, quantiles: list[float]) -> np.ndarray:
+    """With equal weights, the same as `numpy.quantile` and R's default."""
+    order = np.argsort(values)
+    middles = np.cumsum(weights[order]) - weights[order] / 2
+    return np.interp(middles[0] + np.array(quantiles) * (middles[-1] - middles[0]), middles, values[order])

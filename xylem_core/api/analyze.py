@@ -1,0 +1,69 @@
+"""From an image to ring statistics and a report, in one go."""
+
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from xylem_core.api.drawing import changed_layers, with_drawings
+from xylem_core.api.measure import measure
+from xylem_core.api.report import report as write_report
+from xylem_core.api.segment import segment_to_file
+from xylem_core.errors import RingError
+from xylem_core.imaging.image import open_image, resolve_pixel_size
+from xylem_core.imaging.raster import Picture
+from xylem_core.progress import Progress
+from xylem_core.rings.measurement import Measurement
+from xylem_core.schema.keywords import takes
+from xylem_core.schema.options import DrawingOptions, MeasureOptions, SegmentOptions
+from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.section.reading import read_section
+from xylem_core.section.writing import update_section
+
+_log = logging.getLogger(__name__)
+
+
+@takes(segmenting=SegmentOptions, drawing=DrawingOptions, measuring=MeasureOptions)
+def analyze(
+    image: Picture,
+    pixel_size: float | None = None,
+    output: str | Path | None = None,
+    *,
+    segmenting: SegmentOptions,
+    drawing: DrawingOptions,
+    measuring: MeasureOptions,
+    accept_suggestions: bool = False,
+    report: str | Path | bool = True,
+    reference: str | Path | None = None,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Measurement:
+    """Segment an image, measure its rings and write a report."""
+    with open_image(image) as opened:
+        info = SectionInfo(None, "", opened.width, opened.height, resolve_pixel_size(opened, pixel_size))
+    with_drawings(Section(info), drawing)  # so that a slip in these options costs no segmenting
+    with TemporaryDirectory() as folder:
+        path = Path(output or Path(folder, "section.gpkg"))
+        segment_to_file(image, path, pixel_size, segmenting, overwrite, progress)
+        try:
+            if accept_suggestions:
+                _suggest(path, drawing, segmenting.device, progress)
+            measurement = measure(
+                path, drawing=drawing, options=measuring, save=bool(output), progress=progress
+            )
+        except RingError:
+            if output:
+                _log.warning("The vessels are saved in %s. Go on from there with `xylem measure`.", output)
+            raise
+    if page := (output and path.with_suffix(".html")) if report is True else report:
+        write_report(measurement, page, reference=reference, progress=progress)
+    return measurement
+
+
+def _suggest(path: Path, drawing: DrawingOptions, device: str, progress: Progress | None) -> None:
+    """What the user drew goes in first, since suggestions give way to it."""
+    from xylem_core.api.suggest import suggest
+
+    before = read_section(path, vessels=False)
+    after = with_drawings(before, drawing)
+    update_section(path, changed_layers(before, after), imported=after.info.settings.imported)
+    suggest(path, accept=True, progress=progress, device=device)

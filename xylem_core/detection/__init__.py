@@ -1,0 +1,1 @@
+"""From probabilities to geometry: the working scale, cells, wood, boundaries and damage."""

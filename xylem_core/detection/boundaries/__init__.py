@@ -1,0 +1,1 @@
+"""Suggested ring boundaries and the pith, for the user to confirm."""

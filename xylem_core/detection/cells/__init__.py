@@ -1,0 +1,1 @@
+"""From probabilities or a mask to the outlines of cells."""

@@ -1,0 +1,125 @@
+"""From an image or a mask to vessel polygons, in pixel coordinates and in chunks of bounded size."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from xylem_core.anatomy.area import on_edge
+from xylem_core.anatomy.polygons import largest_parts
+from xylem_core.detection.cells.instances import Instances, components, separate, whole_instances
+from xylem_core.detection.cells.outlines import trace
+from xylem_core.detection.cells.refinement import refine
+from xylem_core.detection.evidence import coarse_wood
+from xylem_core.detection.scale import IDEAL
+from xylem_core.detection.wood import WoodMap
+from xylem_core.errors import ImageError
+from xylem_core.inference.runtimes import Runtime
+from xylem_core.inference.threads import cpu_count, map_ahead
+from xylem_core.inference.tiling import Tiling, predict_strips
+from xylem_core.inference.view import View
+from xylem_core.progress import Progress, silent
+from xylem_core.schema.options import NetworkOptions, Window
+
+LEAST_CONFIDENCE = 0.8
+
+
+class Outlines(NamedTuple):
+    polygons: np.ndarray
+    confidence: np.ndarray  # the mean probability of lumen inside; NaN from a mask
+
+
+class Detection:
+    """Iterate for the vessels; `wood` is known after that."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        view: View,
+        options: NetworkOptions,
+        fibre_px: float | None = None,
+        progress: Progress = silent,
+    ) -> None:
+        self._view, self._strips = (
+            view,
+            predict_strips(runtime, view, Tiling.of(options), options.tta, progress),
+        )
+        self._wood = None
+        if "wood" in runtime.card.outputs:
+            # The ring network runs first, so that its memory is free again before the other needs it.
+            fibre_px = fibre_px or IDEAL * float(view.step)
+            self._wood = WoodMap(view, coarse_wood(view, fibre_px, runtime.device, progress))
+
+    def __iter__(self) -> Iterator[Outlines]:
+        tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
+        return map_ahead(self._outlines, whole_instances(self._probabilities(), separate), tracers, tracers)
+
+    def _outlines(self, band: tuple[int, Instances, np.ndarray]) -> Outlines:
+        view, (top, found, chosen) = self._view, band
+        chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
+        polygons = shapely.transform(trace(found, chosen, top), view.to_image)
+        if view.step > 1:
+            polygons = refine(polygons, view.image, float(view.step))
+        return _framed(polygons, found.confidence[chosen], view.window)
+
+    def _probabilities(self) -> Iterator[np.ndarray]:
+        for strip in self._strips:
+            if self._wood:
+                self._wood.add(strip["vessel"], strip["wood"])
+            yield np.stack([strip["vessel"], strip["outline"]])
+
+    def wood(self) -> shapely.Geometry | None:
+        """None where the model does not tell, or sees no wood."""
+        wood = self._wood.outline() if self._wood else None
+        return wood and wood & _box(self._view.window)
+
+
+def check_fit(mask: Any, image: Any) -> None:
+    if (mask.width, mask.height) != (image.width, image.height):
+        raise ImageError(
+            f"The mask is {mask.width} × {mask.height} px but its image is {image.width} × {image.height}. "
+            "Save the mask at the image's size and rotation."
+        )
+
+
+def mask_outlines(
+    read: Callable[..., np.ndarray], window: Window, progress: Progress = silent
+) -> Iterator[Outlines]:
+    """`read(top, left, height, width)` gives a window of a binary or label image."""
+    top, left, height, width = window
+
+    def strips() -> Iterator[np.ndarray]:
+        rows = max(256, 4_000_000 // width)
+        for row in range(0, height, rows):
+            yield read(top + row, left, min(rows, height - row), width)[None]
+            progress("Tracing", min(1, (row + rows) / height))
+
+    for row, found, chosen in whole_instances(strips(), components):
+        yield _framed(trace(found, chosen, top + row, left), found.confidence[chosen], window)
+
+
+def all_outlines(chunks: Iterable[Outlines]) -> np.ndarray:
+    """The polygons of all chunks as one array."""
+    return np.concatenate([np.empty(0, object), *(chunk.polygons for chunk in chunks)])
+
+
+def label_outlines(labels: np.ndarray) -> np.ndarray:
+    """The polygons of a label array, in its pixels."""
+    height, width = labels.shape
+    return all_outlines(
+        mask_outlines(lambda top, _, rows, __: labels[top : top + rows], (0, 0, height, width))
+    )
+
+
+def _framed(polygons: np.ndarray, confidence: np.ndarray, window: Window) -> Outlines:
+    frame = _box(window)
+    cut = on_edge(shapely.bounds(polygons), frame, 1)
+    polygons[cut] = largest_parts(shapely.intersection(polygons[cut], frame))
+    inside = ~shapely.is_empty(polygons)
+    return Outlines(polygons[inside], confidence[inside])
+
+
+def _box(window: Window) -> shapely.Polygon:
+    top, left, height, width = window
+    return shapely.box(left, top, left + width, top + height)

@@ -1,1 +1,0 @@
-"""Whole jobs: the Python API, which the commands and the QGIS engine call."""

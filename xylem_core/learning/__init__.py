@@ -1,1 +1,0 @@
-"""Simulated wood, training and evaluation."""

@@ -1,0 +1,1 @@
+"""Plain data, declared once: the section, its layers, columns, flags and options."""

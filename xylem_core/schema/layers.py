@@ -1,0 +1,79 @@
+"""The layers that every section file has, and the fields they start with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xylem_core.schema.cells import SHAPE_COLUMNS
+from xylem_core.schema.columns import Column
+from xylem_core.schema.coordinates import SLIDE_CRS, to_section
+from xylem_core.schema.tables import RING_COLUMNS, VESSEL_COLUMNS
+
+if TYPE_CHECKING:
+    from geopandas import GeoDataFrame
+    from pyproj import CRS
+
+# GeoPackage field types, and the pandas types that can hold their empty values.
+DTYPES = {"INTEGER": "Int64", "REAL": "float64", "BOOLEAN": "boolean", "TEXT": "object"}
+
+
+@dataclass(frozen=True)
+class Layer:
+    geometry_type: str
+    fields: dict[str, str]
+    description: str
+
+
+def _fields(columns: dict[str, Column]) -> dict[str, str]:
+    kinds = {"i": "INTEGER", "f": "REAL", "b": "BOOLEAN"}
+    return {name: kinds.get(column.dtype[0].lower(), "TEXT") for name, column in columns.items()}
+
+
+LAYERS = {
+    "vessels": Layer("POLYGON", _fields(VESSEL_COLUMNS), "Vessel lumens"),
+    "boundaries": Layer("LINESTRING", {"year": "INTEGER", "missing": "INTEGER"}, "Ring boundaries"),
+    "exclusions": Layer("POLYGON", {"reason": "TEXT"}, "Areas left out of all statistics"),
+    "pith": Layer("POINT", {"side": "TEXT"}, "The pith, or any point on its side of the rings"),
+    "wood": Layer("MULTIPOLYGON", {"origin": "TEXT"}, "The analysed area; the whole image if empty"),
+    "reviewed": Layer("POLYGON", {}, "Areas where every vessel has been checked"),
+    "suggested_boundaries": Layer("LINESTRING", {"confidence": "REAL"}, "Proposed ring boundaries"),
+    "suggested_exclusions": Layer(
+        "POLYGON", {"confidence": "REAL", "reason": "TEXT"}, "Proposed damaged areas"
+    ),
+    "suggested_pith": Layer("POINT", {"confidence": "REAL"}, "The proposed pith"),
+    "rings": Layer("MULTIPOLYGON", _fields(RING_COLUMNS), "Growth rings and their statistics"),
+}
+SUGGESTED = ("suggested_boundaries", "suggested_exclusions", "suggested_pith")
+# What segmenting tells of a vessel. Its other fields come from measuring.
+SEGMENTED = ("vessel_id", "origin", *SHAPE_COLUMNS, "confidence", "on_edge", "excluded")
+
+
+@cache
+def slide_crs() -> CRS:
+    """Parsed once: that takes longer than reading a small layer."""
+    import pyproj
+
+    return pyproj.CRS(SLIDE_CRS)
+
+
+def empty_layer(name: str) -> GeoDataFrame:
+    """A layer with its fields and no features."""
+    import geopandas
+    import pandas
+
+    kinds = LAYERS[name].fields
+    names = (*SEGMENTED, "ring", "year") if name == "vessels" else kinds
+    fields = {field: pandas.Series(dtype=DTYPES[kinds[field]]) for field in names}
+    return geopandas.GeoDataFrame(fields, geometry=geopandas.GeoSeries(), crs=slide_crs())
+
+
+def layer_from_pixels(shapes: Any, pixel_size: float, **fields: Any) -> GeoDataFrame:
+    """A layer in mm from shapes in pixels of `pixel_size` µm."""
+    import geopandas
+
+    geometry = to_section(np.array(list(shapes), object), pixel_size)
+    return geopandas.GeoDataFrame(fields, geometry=geometry, crs=slide_crs())

@@ -1,0 +1,57 @@
+"""What a section remembers of how it was made. The names are those of the JSON in the section file."""
+
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from xylem_core.schema.options import MeasureOptions
+
+
+class Segmentation(Struct, frozen=True, omit_defaults=True):
+    """How the vessels were found."""
+
+    min_area: float | None = None  # µm²
+    max_area: float | None = None
+    window: tuple[float, float, float, float] | None = None  # top, left, height, width in pixels
+    mask: str | None = None  # the name of its file
+    tta: bool | None = None
+    scale: float | None = None
+    fibre_px: float | None = None  # the width of a fibre in the image
+    device: str | None = None
+    tiling: dict[str, int | float | None] | None = None
+
+
+class BatchRecord(Struct, frozen=True, omit_defaults=True):
+    """What a batch last asked of the section, by which it knows what is stale."""
+
+    vessels: dict[str, Any] | None = None  # the options that decide them
+    stamp: list[int] = []  # the image's size and time of change, which save reading it
+    notes: list[str] = []  # the warnings from segmenting
+    pixel_size: float | None = None  # µm, as the sheet gave it
+    size_used: float | None = None
+    pith: str | None = None
+    last_year: int | None = None
+    suggestions: str = ""  # "proposed" or "accepted"
+    measured: str = ""  # a digest of all that the stored results depend on
+    warnings: list[str] = []  # from measuring
+
+
+class Settings(Struct, frozen=True, omit_defaults=True):
+    """All of it."""
+
+    segment: Segmentation = Segmentation()
+    measure: MeasureOptions = MeasureOptions(group_distance=10, sectors=5)
+    imported: dict[str, list[str]] = {}  # the fingerprints of the features that each file brought
+    accepted_unseen: dict[str, int] = {}  # how many suggestions, by layer
+    batch: BatchRecord = BatchRecord()
+    roxas: dict[str, str] = msgspec.field(default_factory=dict, name="import")  # the project it came from
+    simulate: dict[str, int] = {}  # the seed
+
+    def changed(self, **parts: Any) -> Self:
+        """A copy with these parts replaced."""
+        return msgspec.structs.replace(self, **parts)
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain dicts, lists and numbers."""
+        return msgspec.to_builtins(self, enc_hook=lambda number: number.tolist())  # NumPy's numbers

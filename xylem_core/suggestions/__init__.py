@@ -1,1 +1,0 @@
-"""Proposed ring boundaries and damaged areas, for the user to confirm."""

@@ -1,0 +1,1 @@
+"""Training examples, recipes and the training loop."""

@@ -1,1 +1,0 @@
-"""Vessel outlines and what is measured on them."""
