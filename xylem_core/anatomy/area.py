@@ -17,6 +17,8 @@ TOUCHING = 0.05  # px; a cell this near an edge reaches it
 
 @dataclass(frozen=True)
 class WoodArea:
+    """The area of a section that is analysed, in mm."""
+
     frame: shapely.Polygon  # the part of the image that was segmented
     gross: shapely.MultiPolygon  # the wood in it
     excluded: shapely.MultiPolygon
@@ -25,6 +27,7 @@ class WoodArea:
 
     @classmethod
     def of(cls, section: Section) -> WoodArea:
+        """From the section's image, wood outline and exclusions."""
         info = section.info
         frame = info.frame
         if window := info.settings.segment.window:

@@ -11,13 +11,28 @@ from xylem_core.anatomy.outlines import CHUNK, OutlineStore
 
 
 class Neighbours(NamedTuple):
+    """Pairs of cells, by their positions in the table."""
+
     first: np.ndarray
     second: np.ndarray
     gap: np.ndarray  # mm
 
 
 def neighbours(outlines: OutlineStore, distance: float) -> Neighbours:
-    """Each pair of polygons whose outlines come within `distance` mm, once."""
+    """Find the cells that lie close together.
+
+    Parameters
+    ----------
+    outlines
+        In mm.
+    distance
+        The greatest gap between two outlines, in mm.
+
+    Returns
+    -------
+    Neighbours
+        Each pair once.
+    """
     distance += 1e-12  # a gap of exactly the threshold counts, however it is rounded
     reach = outlines.bounds + distance * np.array([-1, -1, 1, 1])
     found = [[np.empty(0, int), np.empty(0, int), np.empty(0)]]
@@ -40,7 +55,22 @@ def components(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def group_columns(pairs: Neighbours, counted: np.ndarray, ids: np.ndarray) -> dict[str, np.ndarray]:
-    """Group, group size and nearest member. Vessels that are not `counted` get NaN and link nothing."""
+    """Join neighbours into groups.
+
+    Parameters
+    ----------
+    pairs
+        From `neighbours`.
+    counted
+        Which cells count. The others get NaN and link nothing.
+    ids
+        The number of each cell.
+
+    Returns
+    -------
+    dict of arrays
+        `group`, `group_size`, and the nearest member's `neighbour_id` and `neighbour_gap_um`.
+    """
     first, second, gap = (values[counted[pairs.first] & counted[pairs.second]] for values in pairs)
     _, group, size = np.unique(
         components(len(counted), first, second)[counted], return_inverse=True, return_counts=True

@@ -30,6 +30,7 @@ class OutlineStore:
         return shapes
 
     def chunks(self) -> Iterator[slice]:
+        """Slices that are small enough to unpack at once."""
         return (slice(start, start + CHUNK) for start in range(0, len(self), CHUNK))
 
     def within(self, left: float, bottom: float, right: float, top: float) -> np.ndarray:

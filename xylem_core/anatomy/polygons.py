@@ -15,6 +15,7 @@ def parts(geometry: Any, dimension: int) -> np.ndarray:
 
 
 def polygonal(geometries: Any) -> shapely.MultiPolygon:
+    """The polygons among the geometries, as one multipolygon."""
     return shapely.multipolygons(parts(geometries, 2)) or shapely.MultiPolygon()
 
 

@@ -7,10 +7,20 @@ _CHUNK = 4096  # polygons whose coordinates fit the processor's cache
 
 
 def shape_columns(polygons: np.ndarray) -> dict[str, np.ndarray]:
-    """The columns of `SHAPE_COLUMNS` for (multi)polygons in mm. Empty ones give NaN.
+    """Measure outlines. The axes are those of the ellipse with the same second moments of area.
 
-    The axes are those of the ellipse with the same second moments of area.
+    Parameters
+    ----------
+    polygons
+        Polygons or multipolygons in mm.
 
+    Returns
+    -------
+    dict of arrays
+        The columns of `SHAPE_COLUMNS`, with sizes in µm and the centroid in mm. NaN for an empty polygon.
+
+    Examples
+    --------
     >>> float(shape_columns(np.array([shapely.box(0, 0, 0.5, 0.25)]))["aspect"][0])
     2.0
     """

@@ -78,7 +78,25 @@ def _figure(summary: Summary, cells: Mapping[str, np.ndarray], area: float) -> A
 
 
 def weighted_quantiles(values: np.ndarray, weights: np.ndarray, quantiles: list[float]) -> np.ndarray:
-    """With equal weights, the same as `numpy.quantile` and R's default."""
+    """Quantiles of weighted values. With equal weights they are NumPy's, and R's default.
+
+    Parameters
+    ----------
+    values, weights
+        Arrays of one length.
+    quantiles
+        From 0 to 1.
+
+    Returns
+    -------
+    ndarray
+        In the unit of the values.
+
+    Examples
+    --------
+    >>> weighted_quantiles(np.array([1, 2, 4]), np.ones(3), [0.75]).tolist()
+    [3.0]
+    """
     order = np.argsort(values)
     middles = np.cumsum(weights[order]) - weights[order] / 2
     return np.interp(middles[0] + np.array(quantiles) * (middles[-1] - middles[0]), middles, values[order])

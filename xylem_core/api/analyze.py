@@ -37,7 +37,26 @@ def analyze(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Measurement:
-    """Segment an image, measure its rings and write a report."""
+    """Segment an image, measure its rings and write a report.
+
+    Parameters
+    ----------
+    image, pixel_size, overwrite, progress
+        As for `segment`. The pixel size is in µm.
+    output
+        The section file to keep, if any.
+    accept_suggestions
+        Take the proposed boundaries, exclusions and pith unseen.
+    report
+        Where the HTML report goes: beside `output` if true, and nowhere if false.
+    reference
+        A .rwl file for the report to check the dating against.
+
+    Returns
+    -------
+    Measurement
+        As from `measure`.
+    """
     with open_image(image) as opened:
         info = SectionInfo(None, "", opened.width, opened.height, resolve_pixel_size(opened, pixel_size))
     with_drawings(Section(info), drawing)  # so that a slip in these options costs no segmenting

@@ -33,10 +33,26 @@ def evaluate(
     error_maps: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Vessel and pixel scores on labelled `data`: section files, or folders of images with masks.
+    """Score vessels and pixels against the truth.
 
-    `predicted` is a section file or mask, or a folder of them named as the images, to score in place of a
-    model. The truth may then be a lone mask. Vessels narrower than `least_width` pixels do not count.
+    Parameters
+    ----------
+    data
+        Section files with reviewed areas, or folders of images with masks.
+    predicted
+        A section file or mask, or a folder of them named as the images, to score in place of a model. The
+        truth may then be a lone mask.
+    least_width
+        Vessels narrower than this many pixels do not count.
+    error_maps
+        A folder for pictures of the errors.
+    progress
+        As for `segment`.
+
+    Returns
+    -------
+    Evaluation
+        The scores of each image and of all together, as shares of 1.
     """
     if predicted is None:
         truths, predict = read_labelled(data), Predictor(options).vessels
@@ -55,7 +71,20 @@ def evaluate(
 def overlap_table(
     data: Data, *, options: NetworkOptions, progress: Progress | None = None
 ) -> pandas.DataFrame:
-    """Mean and SD of the scores for four overlaps of 224 px tiles, each without and with TTA."""
+    """Compare four overlaps of the tiles, each without and with TTA.
+
+    Tiles have the paper's 224 px unless `tile_size` is given. `overlap` and `tta` are what is varied.
+
+    Parameters
+    ----------
+    data, progress
+        As for `evaluate`.
+
+    Returns
+    -------
+    DataFrame
+        The mean and SD of each score over the images.
+    """
     truths, tile_size = read_labelled(data), options.tile_size or 224
     rows: dict[tuple[float, bool], pandas.Series] = {}
     for overlap in OVERLAPS:
@@ -72,10 +101,19 @@ def overlap_table(
 def evaluate_filaments(
     data: Data, *, network: NetworkOptions, options: FilamentOptions, predicted: str | Path | None = None
 ) -> Evaluation:
-    """Scores for thin structures. Lone masks may be .npy arrays, also in 3D.
+    """Score thin structures against the truth.
 
-    `region` is a mask of the valid area, or a folder of them. `disc` is a centre in the array's axis
-    order and then a radius, and narrows it.
+    Parameters
+    ----------
+    data
+        Folders of images with masks. With `predicted`, lone masks will do, also as .npy arrays in 3D.
+    predicted
+        A mask, or a folder of them, to score in place of a model.
+
+    Returns
+    -------
+    Evaluation
+        F1, precision, recall, specificity and MCC of each image.
     """
     predictor = Predictor(network) if predicted is None else None
     region, disc = options.region, options.disc

@@ -33,10 +33,27 @@ def export(
     scale: float | None = None,
     progress: Progress | None = None,
 ) -> list[Path]:
-    """Write one or many sections in one of `FORMATS`, and give the paths written.
+    """Write one or many sections for other programs.
 
-    Each is measured as it now is, with its stored settings, and is not changed. `output` is a file, whose
-    suffix can stand for the format, or a folder. A `.rwl` holds the ring column `variable` times `scale`.
+    Each is measured as it now is, with its stored settings, and is not changed.
+
+    Parameters
+    ----------
+    sections
+        What `measure` takes, or several of those.
+    format
+        csv, xlsx, roxas, rwl or mask. By default it follows from the suffix of `output`.
+    output
+        A file, or a folder.
+    variable, scale
+        A .rwl holds this ring column times this scale. Widths, in µm, need no scale.
+    progress
+        As for `segment`.
+
+    Returns
+    -------
+    list of Path
+        The files written.
     """
     sources = [sections] if isinstance(sections, Source) else list(sections)
     if not sources or output is None:

@@ -22,9 +22,23 @@ def import_roxas(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> Path:
-    """Save a ROXAS AI or classic ROXAS project as a measured section file, and give its path.
+    """Save a ROXAS AI or classic ROXAS project as a measured section file.
 
-    `project` is any of its files, or a folder that holds only it. `pixel_size` is in µm.
+    Parameters
+    ----------
+    project
+        Any of its files, or a folder that holds only it.
+    output
+        The section file. By default NAME.gpkg in the current folder.
+    pixel_size
+        µm per pixel, in place of a ROXAS AI project's own.
+    overwrite, progress
+        As for `segment`.
+
+    Returns
+    -------
+    Path
+        The section file.
     """
     stem, reader = _find(Path(project))
     output = Path(output or f"{stem.name}.gpkg")

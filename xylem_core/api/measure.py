@@ -25,7 +25,29 @@ def measure(
     cells: CellTable | None = None,
     progress: Progress | None = None,
 ) -> Measurement:
-    """Compute the statistics of each ring."""
+    """Compute the statistics of each ring.
+
+    Parameters
+    ----------
+    source
+        A section file, a `Section`, the vessels that `segment` gave, or an earlier measurement.
+    save
+        Store the results and any new drawing in the file.
+    cells
+        An earlier measurement's `cells`, which saves time if no vessel has changed.
+    progress
+        Called with the name of a stage and the fraction of it that is done.
+
+    Returns
+    -------
+    Measurement
+        The tables `vessels`, `rings`, `profiles` and `summary`. Each column's name ends in its unit.
+
+    Raises
+    ------
+    RingError
+        If the boundaries, the pith and the dates describe no series of rings.
+    """
     progress = progress or silent
     path = source if isinstance(source, str | Path) and save else None
     progress("Reading", 0)

@@ -20,9 +20,23 @@ def report(
     reference: str | Path | None = None,
     progress: Progress | None = None,
 ) -> Path:
-    """Write a self-contained HTML page, by default beside the section file, and give its path.
+    """Write one self-contained HTML page about a section.
 
-    `reference` is a `.rwl` file to check the dating against.
+    Parameters
+    ----------
+    section
+        What `measure` takes.
+    output
+        The page. By default it goes beside the section file.
+    reference
+        A .rwl file to check the dating against.
+    progress
+        As for `segment`.
+
+    Returns
+    -------
+    Path
+        The page.
     """
     from xylem_core.formats.report.page import page
 
@@ -40,7 +54,22 @@ def report(
 
 
 def crossdate(section: Source, reference: str | Path, lags: int = 10) -> pd.DataFrame:
-    """Correlation and Gleichläufigkeit of the widths with a `.rwl`, for each lag added to the years."""
+    """Compare a section's ring widths with a chronology.
+
+    Parameters
+    ----------
+    section
+        What `measure` takes.
+    reference
+        A .rwl file.
+    lags
+        The greatest number of years to add to the dating, or to take from it.
+
+    Returns
+    -------
+    DataFrame
+        For each `lag`, the `years` compared, the `correlation`, and the `gleichlaeufigkeit` from 0 to 1.
+    """
     series, rings = read_rwl(reference), measured(section).rings
     widths = rings[rings["complete"] & rings["year"].notna()].set_index("year")["width_um"]
     if widths.empty:

@@ -55,7 +55,26 @@ def segment(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> GeoDataFrame:
-    """Find and measure the vessels of an image."""
+    """Find and measure the vessels of an image.
+
+    Parameters
+    ----------
+    image
+        A file, or an array of (rows, columns) or (rows, columns, RGB).
+    pixel_size
+        µm per pixel. Needed unless the file is calibrated.
+    output
+        The section file (.gpkg) to save them in, if any.
+    overwrite
+        Segment into an existing section, which keeps what was drawn and corrected.
+    progress
+        Called with the name of a stage and the fraction of it that is done.
+
+    Returns
+    -------
+    GeoDataFrame
+        One polygon in mm for each vessel, with its size in µm and its shape. `measure` takes it.
+    """
     from xylem_core.api.sources import Vessels
 
     with tempfile.TemporaryDirectory() as folder:

@@ -25,7 +25,22 @@ MOST_FIBRES, MOST_PIXELS = 1_000_000, 64_000_000
 def simulate(
     output: str | Path | None = None, *, options: SimulateOptions, overwrite: bool = False
 ) -> tuple[np.ndarray, Section]:
-    """Make a simulated micrograph with its truth."""
+    """Make a simulated micrograph with its truth.
+
+    Parameters
+    ----------
+    output
+        Where to save the picture, if anywhere. The truth goes beside it as NAME_truth.gpkg.
+    overwrite
+        Replace existing files.
+
+    Returns
+    -------
+    picture
+        ndarray: RGB, as uint8.
+    truth
+        Section: Its vessels, boundaries, damage and wood, in mm.
+    """
     ring_width = options.ring_width and options.ring_width / FIBRE_UM
     specimen = Specimen(
         options.porosity, options.view, options.pith, options.stain, ring_width, options.damages
@@ -51,6 +66,7 @@ def simulate(
 
 
 def truth_path(image: Path) -> Path:
+    """The section file that holds a simulated image's truth."""
     return image.with_name(f"{image.stem}_truth.gpkg")
 
 

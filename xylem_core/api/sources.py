@@ -55,6 +55,7 @@ def cell_table(source: Source, progress: Progress = silent) -> CellTable:
 
 
 def name_of(source: Source) -> str:
+    """The name of a section in tables and file names."""
     path = source if isinstance(source, str | Path) else as_section(source).info.image
     return Path(path or "section").stem
 

@@ -20,10 +20,22 @@ def suggest(
     progress: Progress | None = None,
     device: str = DeviceOptions.device,
 ) -> Suggestions:
-    """Propose boundaries, damaged areas and the pith, in layers of their own that enter no statistic.
+    """Propose ring boundaries, damaged areas and the pith.
 
-    `accept` adds them to the drawn layers instead, and records that. A file is updated; a `Section` in memory
-    is changed only by `accept`.
+    Parameters
+    ----------
+    section
+        A file, which gets them in layers that enter no statistic, or a `Section`, which only `accept`
+        changes.
+    accept
+        Add them to the drawn layers instead, and record that nobody looked at them.
+    progress, device
+        As for `segment`.
+
+    Returns
+    -------
+    Suggestions
+        `boundaries`, `exclusions` and `pith` in mm, each with a `confidence` from 0 to 1.
     """
     path = None if isinstance(section, Section) else Path(section)
     if not isinstance(section, Section):

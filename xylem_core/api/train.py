@@ -31,9 +31,21 @@ def train(
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> pandas.DataFrame | None:
-    """Train a model on all of `data` and save it. The options are those of `xylem train`.
+    """Train a model on labelled images and save it.
 
-    With `folds`, cross-validate first, and give the scores of each image from the fold that left it out.
+    Parameters
+    ----------
+    data
+        Section files with reviewed areas, or folders of images with masks.
+    output
+        The model file (.onnx). After an interruption, the same call goes on from a checkpoint beside it.
+    overwrite, progress
+        As for `segment`.
+
+    Returns
+    -------
+    DataFrame or None
+        With `folds`, the scores of each image from the fold that left it out.
     """
     runs = TrainingRuns(options, Path(output), overwrite, progress or silent)
     labelled, scores, folds = read_labelled(data), [], options.folds
@@ -67,9 +79,23 @@ def fine_tune(
     options: TrainOptions,
     overwrite: bool = False,
 ) -> dict[str, dict[str, float]]:
-    """Adapt a model to the reviewed areas of `sections`.
+    """Adapt a model to corrected wood.
 
-    Gives the scores "before" and "after" on a quarter of their vessels, which it does not learn from.
+    Parameters
+    ----------
+    sections
+        Section files with reviewed areas.
+    output
+        The model file (.onnx).
+    minutes
+        How long to train: 5, unless this or `steps` is given.
+    progress, overwrite
+        As for `segment`.
+
+    Returns
+    -------
+    dict
+        The scores "before" and "after", on a quarter of the vessels, which it does not learn from.
     """
     if (
         options.preset != "slim"

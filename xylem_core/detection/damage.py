@@ -18,12 +18,15 @@ LEAST_WOOD = 0.7  # dark bark and the rim of the pith look like folds
 
 
 class Damage(NamedTuple):
+    """A suggested exclusion."""
+
     area: shapely.Polygon  # in the view's pixels
     reason: str
     confidence: float
 
 
 def outline_damage(evidence: Evidence) -> list[Damage]:
+    """The damaged areas of wood, each with its likeliest kind."""
     damage = evidence.any_damage
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((damage > 255 * EDGE).view(np.uint8))
     found = []

@@ -44,9 +44,11 @@ class Evidence:
         return self.damage.sum(axis=0).clip(0, 255).astype(np.uint8)
 
     def damaged(self, points: np.ndarray) -> np.ndarray:
+        """The probability of damage at the points."""
         return sample(self.any_damage, points / CONTEXT_STRIDE)
 
     def in_wood(self, points: np.ndarray) -> np.ndarray:
+        """The probability of wood at the points."""
         return sample(self.wood, points / CONTEXT_STRIDE)
 
     def outwardness(self, points: np.ndarray, normals: np.ndarray) -> np.ndarray:
@@ -57,6 +59,7 @@ class Evidence:
         return (ahead - behind) / 2
 
     def shows(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie in the picture."""
         return (
             (points.real >= 0)
             & (points.imag >= 0)
@@ -76,6 +79,7 @@ def sample(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
 def ring_evidence(
     info: SectionInfo, window: Window | None = None, device: str = "auto", progress: Progress = silent
 ) -> Evidence:
+    """Run the ring network on a section's image, or on a window of it in pixels."""
     with open_section_image(info) as image:
         segmented = info.settings.segment
         fibre = segmented.fibre_px or choose_scale(load_model(), image, segmented.scale, info.pixel_size)[1]

@@ -31,6 +31,7 @@ class Suggestions:
 
 
 def suggestions_for(section: Section, evidence: Evidence) -> Suggestions:
+    """Boundaries, damage and the pith from the evidence, less what the section has."""
     view, size = evidence.view, section.info.pixel_size
     step = float(view.step)
 

@@ -25,6 +25,7 @@ class WoodMap:
         self._strips: list[np.ndarray] = []
 
     def add(self, vessel: np.ndarray, wood: np.ndarray) -> None:
+        """Take the next strip's probabilities of vessel and of wood, in 0..255."""
         sure = cv2.resize(
             (vessel[::2, ::2] > 230) * np.uint8(255), wood.shape[::-1], interpolation=cv2.INTER_AREA
         )

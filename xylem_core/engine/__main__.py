@@ -1,3 +1,5 @@
+"""Start the engine."""
+
 from xylem_core.engine.server import serve
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ def segment(
     overwrite: bool = False,
     **options: Any,
 ) -> Results:
+    """As `xylem segment`."""
     from xylem_core.api.segment import segment_to_file
     from xylem_core.schema.options import SegmentOptions
 
@@ -30,23 +31,28 @@ def segment(
 
 
 def measure(input: str, progress: Progress, **options: Any) -> Results:
+    """As `xylem measure`."""
     return _counts(xylem_core.measure(input, progress=progress, **options))
 
 
 def analyze(input: str, progress: Progress, **options: Any) -> Results:
+    """As `xylem analyze`."""
     return _counts(xylem_core.analyze(input, progress=progress, **options))
 
 
 def suggest(input: str, accept: bool, progress: Progress) -> Results:
+    """As `xylem suggest`."""
     found = xylem_core.suggest(input, accept=accept, progress=progress)
     return {"BOUNDARY_COUNT": len(found.boundaries), "EXCLUSION_COUNT": len(found.exclusions)}
 
 
 def export(input: list[str], format: str, output: str, progress: Progress, **options: Any) -> Results:
+    """As `xylem export`."""
     return {"FILES": xylem_core.export(input, format, output, progress=progress, **options)}
 
 
 def report(input: str, output: str, progress: Progress) -> Results:
+    """As `xylem report`."""
     xylem_core.report(input, output, progress=progress)
     return {"FILES": [output]}
 

@@ -50,6 +50,7 @@ def create(path: str, image: str, pixel_size: float, cache: str, progress: Progr
 
 
 def recalibrate(path: str, pixel_size: float, cache: str, progress: Progress) -> dict[str, Any]:
+    """Give a section another pixel size in µm, and open it again."""
     writing.recalibrate(path, pixel_size)
     return _open_section(Path(path), cache, progress)
 

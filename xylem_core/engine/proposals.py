@@ -12,6 +12,7 @@ from xylem_core.section import read_info
 
 
 def propose(state: dict[str, Any], progress: Progress) -> dict[str, list[dict[str, Any]]]:
+    """The features of each layer of suggestions."""
     found = suggest(drawn_section(state), progress=progress)
     layers = {name: getattr(found, name) for name in ("boundaries", "exclusions", "pith")}
     return {f"suggested_{name}": layer.to_wkb(hex=True).to_dict("records") for name, layer in layers.items()}

@@ -31,6 +31,7 @@ METHODS = {method: f"xylem_core.engine.{module}" for module, names in _MODULES.i
 
 
 def hello() -> str:
+    """The engine's version."""
     return __version__
 
 
@@ -54,6 +55,7 @@ class _Replies(logging.Handler):
 
 
 def serve() -> None:
+    """Answer the requests on stdin until it ends."""
     # Private copies of the pipes: libraries print to stdout, and on Windows some hang while stdin is read.
     source = os.fdopen(os.dup(0), encoding="utf-8")
     replies = _Replies(os.fdopen(os.dup(1), "w", encoding="utf-8"))

@@ -33,6 +33,7 @@ def drawn_section(state: dict[str, Any]) -> Section:
 
 
 def whole_section(state: dict[str, Any]) -> Section:
+    """The section on screen, with its vessels."""
     import pandas
 
     section = drawn_section(state)

@@ -49,6 +49,7 @@ def store_vessels(path: str, staged: str) -> int:
 
 
 def pick(state: dict[str, Any], point: list[float]) -> str:
+    """The outline of the lumen round a point in mm."""
     from xylem_core.detection.cells.picking import lumen_at
 
     info = read_info(state["path"])

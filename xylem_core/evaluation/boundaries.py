@@ -9,9 +9,20 @@ WHOLE = 0.8
 
 
 def boundary_scores(truth: np.ndarray, predicted: np.ndarray, tolerance: float) -> dict[str, float]:
-    """How many true lines were found and missed, and how many predicted lines were invented.
+    """Score ring boundaries as whole lines.
 
-    A line is found when one predicted line runs within `tolerance` of 80% of it, and the reverse.
+    Parameters
+    ----------
+    truth, predicted
+        Arrays of lines.
+    tolerance
+        A line is found when one predicted line runs this near to 80% of it, and the reverse. In the lines'
+        unit.
+
+    Returns
+    -------
+    dict
+        The counts `found`, `missed` and `invented`, and F1, precision and recall.
     """
     truth, predicted = np.asarray(truth, object), np.asarray(predicted, object)
 

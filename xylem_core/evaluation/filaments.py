@@ -18,10 +18,28 @@ def filament_scores(
     tolerance: float = 0,
     rule: str = "ignore",
 ) -> dict[str, float]:
-    """F1, precision, recall, specificity and MCC of two binary arrays, inside the mask `region`.
+    """Score thin structures in a way that forgives a slightly wrong thickness.
 
-    A background pixel at a distance d ≤ `tolerance` from the truth counts 0 under the rule "ignore",
-    and d / `tolerance` under the rule "weight".
+    Parameters
+    ----------
+    truth, predicted
+        Binary arrays of one shape, in 2D or 3D.
+    region
+        A mask of the pixels that count.
+    tolerance
+        σ in pixels.
+    rule
+        A background pixel at a distance d ≤ σ from the truth counts 0 under "ignore", and d/σ under "weight".
+
+    Returns
+    -------
+    dict
+        F1, precision, recall, specificity and MCC.
+
+    Examples
+    --------
+    >>> filament_scores(np.eye(5), np.eye(5) + np.eye(5, k=1), tolerance=1)["f1"]
+    1.0
     """
     if rule not in RULES or tolerance < 0:
         raise InputError(f"Give a tolerance of 0 or more, and one of the rules {' and '.join(RULES)}.")
@@ -39,7 +57,20 @@ def filament_scores(
 
 
 def disc_region(valid: np.ndarray, centre: Sequence[float], radius: float) -> np.ndarray:
-    """The part of the mask `valid` within `radius` of `centre`, which is given in the array's axis order."""
+    """Narrow a mask to a disc, or in 3D a ball.
+
+    Parameters
+    ----------
+    valid
+        The mask.
+    centre, radius
+        In pixels. The centre is in the array's axis order.
+
+    Returns
+    -------
+    ndarray of bool
+        The part of the mask in the disc.
+    """
     if len(centre) != np.ndim(valid):
         raise InputError(
             f"The centre has {len(centre)} coordinates. Give {np.ndim(valid)}, one for each axis."

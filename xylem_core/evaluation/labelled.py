@@ -35,10 +35,12 @@ class Labelled:
 
     @cached_property
     def vessels(self) -> np.ndarray:
+        """The true outlines."""
         return self.outlines if self.mask is None else mask_vessels(self.mask)
 
     @cached_property
     def region(self) -> shapely.Geometry:
+        """Where every vessel is labelled."""
         if self.reviewed is not None:
             return self.reviewed
         with open_image(self.image) as image:
@@ -46,6 +48,7 @@ class Labelled:
 
 
 def mask_vessels(path: Path) -> np.ndarray:
+    """The outlines in a mask file, in its pixels."""
     with open_mask(path) as mask:
         return all_outlines(mask_outlines(mask.read, (0, 0, mask.height, mask.width)))
 
@@ -78,6 +81,7 @@ def base_name(file: Path) -> str:
 
 
 def from_section(path: Path) -> Labelled:
+    """The reviewed part of a section file, less its exclusions."""
     section = read_section(path)
     info = section.info
     if not len(section.reviewed) and info.model != "mask":

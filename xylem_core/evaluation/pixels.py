@@ -8,7 +8,27 @@ from xylem_core.errors import InputError
 def confusion_matrix(
     truth: np.ndarray, predicted: np.ndarray, classes: int, weight: np.ndarray | None = None
 ) -> np.ndarray:
-    """Pixels of the row's true class that were given the column's class. `weight` may be a mask."""
+    """Count pixels by their true and their predicted class.
+
+    Parameters
+    ----------
+    truth, predicted
+        Class numbers from 0, in arrays of one shape.
+    classes
+        How many there are.
+    weight
+        Of each pixel. It may be a mask.
+
+    Returns
+    -------
+    ndarray
+        A row for each true class, and a column for each predicted one.
+
+    Examples
+    --------
+    >>> confusion_matrix([0, 0, 1], [0, 1, 1], 2).tolist()
+    [[1, 1], [0, 1]]
+    """
     shapes = {np.shape(array) for array in (truth, predicted, weight) if array is not None}
     if len(shapes) > 1:
         raise InputError(f"The arrays have different shapes: {sorted(shapes)}. Give them all one shape.")
@@ -21,15 +41,40 @@ def confusion_matrix(
 
 
 def normalised(confusion: np.ndarray) -> np.ndarray:
-    """Each row as shares of its true class."""
+    """A confusion matrix in shares.
+
+    Parameters
+    ----------
+    confusion
+        As from `confusion_matrix`.
+
+    Returns
+    -------
+    ndarray
+        Each row sums to 1, or is NaN for a class that is absent.
+    """
     with np.errstate(invalid="ignore"):
         return confusion / confusion.sum(axis=1, keepdims=True)
 
 
 def pixel_scores(confusion: np.ndarray) -> dict[str, float]:
-    """Pixel accuracy, its mean over classes, and mean and frequency-weighted intersection over union.
+    """The four pixel scores. A class that is absent is left out of the means.
 
-    A class that is absent is left out of the means.
+    Parameters
+    ----------
+    confusion
+        As from `confusion_matrix`.
+
+    Returns
+    -------
+    dict
+        Pixel accuracy `pa`, its mean over classes `mpa`, and mean and frequency-weighted intersection over
+        union, `miou` and `fwiou`.
+
+    Examples
+    --------
+    >>> pixel_scores(np.array([[1, 1], [0, 2]]))["pa"]
+    0.75
     """
     right, true, predicted = np.diag(confusion), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
@@ -43,10 +88,12 @@ def pixel_scores(confusion: np.ndarray) -> dict[str, float]:
 
 
 def ratio(part: float, whole: float) -> float:
+    """The quotient, or NaN where nothing was counted."""
     return float(part / whole) if whole else float("nan")
 
 
 def detection_scores(right: float, invented: float, missed: float) -> dict[str, float]:
+    """F1, precision and recall from counts."""
     return {
         "f1": ratio(2 * right, 2 * right + invented + missed),
         "precision": ratio(right, right + invented),

@@ -31,6 +31,8 @@ from xylem_core.schema.options import NetworkOptions
 
 @dataclass
 class Evaluation:
+    """The scores of a model on labelled images."""
+
     images: pandas.DataFrame  # the scores of each image
     pooled: dict[str, float] = field(default_factory=dict)  # of all vessels together
     confusion: pandas.DataFrame | None = None  # each row is a true class and sums to 1
@@ -61,6 +63,7 @@ class Predictor:
         return np.concatenate(found)
 
     def filaments(self, path: Path) -> np.ndarray:
+        """The mask of the filaments in an image."""
         self.model.require(FILAMENT_CLASSES)
         with open_image(path) as image:
             outputs = predict_whole(self._runtime, View(image), Tiling.of(self.options), self.options.tta)
@@ -74,6 +77,7 @@ def score_vessels(
     error_maps: Path | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
+    """Score what `predict` gives for each image. `least_width` is in pixels."""
     rows, comparisons, confusions = [], [], []
     for done, labelled in enumerate(data):
         progress("Scoring", done / len(data))

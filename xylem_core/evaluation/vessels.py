@@ -45,10 +45,21 @@ class Comparison:
 def compare_vessels(
     truth: np.ndarray, predicted: np.ndarray, region: shapely.Geometry | None = None, least_width: float = 0
 ) -> Comparison:
-    """Pair polygons at an intersection over union of 0.5.
+    """Pair true and predicted vessels at an intersection over union of 0.5.
 
-    Only vessels centred in `region` and with a minor axis of `least_width` count.
-    A pair goes by its true vessel.
+    Parameters
+    ----------
+    truth, predicted
+        Arrays of polygons.
+    region
+        Only vessels centred in it count. A pair goes by its true vessel.
+    least_width
+        Only vessels with a minor axis of this length count. In the polygons' unit.
+
+    Returns
+    -------
+    Comparison
+        The pairs, and the vessels that were missed or invented.
     """
     truth, predicted = np.asarray(truth, object), np.asarray(predicted, object)
     true_counts, predicted_counts = (

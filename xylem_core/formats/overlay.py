@@ -63,7 +63,17 @@ def overlay(
 
 
 def write_overlay(section: Section | str | Path, output_path: str | Path, max_side: int = 4000) -> None:
-    """Save the overlay as PNG, JPEG or TIFF."""
+    """Save a picture of the image with the vessels and all drawn work on it.
+
+    Parameters
+    ----------
+    section
+        A `Section`, or a section file.
+    output_path
+        A PNG, JPEG or TIFF file.
+    max_side
+        A larger image is reduced to this many pixels.
+    """
     suffix = check_picture_name(output_path)
     _, data = cv2.imencode(suffix, cv2.cvtColor(overlay(section, max_side), cv2.COLOR_RGB2BGR))
     with atomic_path(output_path) as temporary:

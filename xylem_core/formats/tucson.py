@@ -23,9 +23,21 @@ _HEADER = re.compile(r"#|.{1,8}\s[123](\s+\D|\s*$)")
 
 
 def write_rwl(series: Mapping[str, pd.Series], path: str | Path, scale: float = 1) -> dict[str, str]:
-    """Write each value times `scale`, rounded; widths in µm are then in the file's unit of 0.001 mm.
+    """Write series in Tucson format.
 
-    A series is indexed by year, and has 0 only for an absent ring. Gives the id that each name got.
+    Parameters
+    ----------
+    series
+        Values by year, for each name. Only an absent ring is 0.
+    path
+        The .rwl file.
+    scale
+        Each value is multiplied by this and rounded. With 1, widths in µm are in the file's unit of 0.001 mm.
+
+    Returns
+    -------
+    dict
+        The id, of at most eight characters, that each name got.
     """
     if not 0 < scale < np.inf:
         raise InputError(f"The scale is {scale}. Give a positive number.")
@@ -89,7 +101,18 @@ class _Line(NamedTuple):
 
 
 def read_rwl(path: str | Path) -> pd.DataFrame:
-    """Widths in mm: a row for each year and a column for each series."""
+    """Read ring widths in Tucson format.
+
+    Parameters
+    ----------
+    path
+        A .rwl file.
+
+    Returns
+    -------
+    DataFrame
+        Widths in mm, with a row for each year and a column for each series.
+    """
     series: dict[str, dict[int, float]] = {}
     for run in _runs(_lines(Path(path))):
         first, last = run[0], run[-1]

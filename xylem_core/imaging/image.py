@@ -128,7 +128,6 @@ def open_image(source: Picture) -> Iterator[Image]:
 @contextmanager
 def open_section_image(info: SectionInfo) -> Iterator[Image]:
     """The image that a section was made from."""
-
     if info.image is None:
         raise ImageError("This section was made without an image file. Give it one with `xylem relink`.")
     if not info.image.is_file():
@@ -165,4 +164,5 @@ def resolve_pixel_size(image: Image, given: float | None) -> float:
 
 
 def is_square(sides: tuple[float, float]) -> bool:
+    """Whether a pixel's two sides agree within half a percent."""
     return math.isclose(*sides, rel_tol=0.005)

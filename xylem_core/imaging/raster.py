@@ -63,10 +63,12 @@ class Raster:
 
     @property
     def name(self) -> str:
+        """For messages."""
         return str(self.path or "The array")
 
     @property
     def strip_rows(self) -> int:
+        """How many rows make a strip of bounded size."""
         return max(1, STRIP_BYTES // (self.width * self.bands * self.dtype.itemsize))
 
     def read(self, top: int, left: int, height: int, width: int, shape: Shape | None = None) -> np.ndarray:
@@ -155,6 +157,7 @@ class FileRaster(Raster):
 
 
 def open_raster(source: Picture) -> Raster:
+    """Open a file, or wrap an array."""
     return Raster(source) if isinstance(source, np.ndarray) else FileRaster(Path(source))
 
 

@@ -22,6 +22,8 @@ PUBLISHED = ("unet", "linknet", "fpn")
 
 @dataclass
 class Card:
+    """A model's name, network, named outputs, normalisation and record of training."""
+
     name: str
     architecture: str = "slim"
     encoder: str = ""  # of the published architectures
@@ -47,4 +49,5 @@ def encode_cell_size(cell_px: float) -> float:
 
 
 def decode_cell_size(share: np.ndarray) -> np.ndarray:
+    """The fibre width in pixels that a "cell size" output of 0 to 1 stands for."""
     return 2 ** (8 * share) / 2

@@ -21,15 +21,19 @@ RING_MODEL = VESSEL_MODEL.with_name("rings.onnx")
 
 @dataclass
 class Model:
+    """A loaded model file."""
+
     content: bytes
     card: Card
     session: onnxruntime.InferenceSession
 
     @cached_property
     def identity(self) -> str:
+        """Its name and checksum, as a section records them."""
         return f"{self.card.name} sha256:{sha256(self.content).hexdigest()[:16]}"
 
     def require(self, classes: tuple[str, ...]) -> None:
+        """Refuse a model that finds something else."""
         if self.card.classes != classes:
             raise ModelError(
                 f"The model '{self.card.name}' finds {self.card.classes[1]}s, not {classes[1]}s. "

@@ -10,6 +10,7 @@ from xylem_core.inference.card import Card
 
 
 def build_network(card: Card, pretrained: bool = False) -> nn.Module:
+    """The network that a card describes. `pretrained` downloads a published one's ImageNet encoder."""
     if card.architecture == "slim":
         return Slim(card)
     return Published(card, pretrained)
@@ -62,6 +63,7 @@ class Slim(_Normalised):
         self.context = nn.Conv2d(widths[2], len(card.context), 1) if card.context else None
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
+        """Class logits at full resolution, then any context at an eighth of it."""
         x, skips = self.normalise(rgb), []
         for stage in self.down:
             skips.append(x := stage(x))
@@ -85,4 +87,5 @@ class Published(_Normalised):
         self.network = smp.create_model(card.architecture, card.encoder, weights, classes=len(card.classes))
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
+        """Class logits at full resolution."""
         return (self.network(self.normalise(rgb)),)

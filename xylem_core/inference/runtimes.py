@@ -31,13 +31,16 @@ class Runtime(Protocol):
     def run(self, tiles: Any) -> list[Any]:
         """Class probabilities, then context if the model has any."""
 
-    def flip(self, array: Any, axes: tuple[int, ...]) -> Any: ...
+    def flip(self, array: Any, axes: tuple[int, ...]) -> Any:
+        """Mirror along these axes."""
 
     def fetch(self, array: Any) -> np.ndarray:
         """Values of 0..255 as uint8 on the host."""
 
 
 class OnnxRuntime:
+    """The `Runtime` for the CPU, which is small and starts fast."""
+
     device = "cpu"
     name = "the CPU (ONNX Runtime)"
     batch_pixels = 500_000
@@ -46,15 +49,19 @@ class OnnxRuntime:
         self.card, self._session = model.card, model.session
 
     def put(self, tiles: np.ndarray) -> np.ndarray:
+        """The tiles as they are."""
         return tiles  # bytes are cheaper to turn than floats
 
     def run(self, tiles: np.ndarray) -> list[Any]:
+        """Class probabilities, then context if the model has any."""
         return list(self._session.run(None, {"rgb": np.ascontiguousarray(tiles).astype(np.float32)}))
 
     def flip(self, array: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+        """Mirror along these axes."""
         return np.flip(array, axes)
 
     def fetch(self, array: np.ndarray) -> np.ndarray:
+        """Values of 0..255 as uint8."""
         return array.astype(np.uint8)
 
 
@@ -70,6 +77,7 @@ def open_runtime(model: Model, device: str = "auto") -> Runtime:
 
 
 def choose_device(device: str) -> str:
+    """Check a device's name, and put the best one that is present in place of "auto"."""
     device = device.lower()
     if not re.fullmatch(r"auto|cpu|torch-cpu|mps|cuda(:\d+)?", device):
         raise InputError(f"There is no device '{device}'. Choose auto, cpu, cuda, cuda:N, mps or torch-cpu.")
@@ -105,5 +113,6 @@ def torch_device(device: str) -> str:
 
 
 def require_torch(purpose: str) -> None:
+    """Refuse `purpose` where PyTorch is not installed."""
     if not all(find_spec(name) for name in ("torch", "onnx")):
         raise InputError(f"{purpose} needs PyTorch. {TORCH_REMEDY}")

@@ -32,6 +32,7 @@ class Tiling:
         return cls(options.tile_size or DEFAULT_TILE, options.overlap)
 
     def along(self, length: int, longest: int) -> "_Axis":
+        """The tiles along a side of `length` px. If they abut, none is longer than `longest` px."""
         size = self.size // GRID * GRID
         if self.overlap is not None:
             stride = max(1, round(size * (1 - self.overlap) / CONTEXT_STRIDE)) * CONTEXT_STRIDE

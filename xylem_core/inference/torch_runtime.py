@@ -10,6 +10,8 @@ from xylem_core.inference.weights import Probabilities, load_network
 
 
 class TorchRuntime:
+    """The `Runtime` for GPUs. A batch that does not fit in memory is halved."""
+
     def __init__(self, model: Model, device: str) -> None:
         self.card, self._device = model.card, torch.device(device)
         self.device = "torch-cpu" if device == "cpu" else device
@@ -21,10 +23,12 @@ class TorchRuntime:
         self._network.to(self._device, self._type, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def put(self, tiles: np.ndarray) -> Tensor:
+        """Move the tiles to the device."""
         tensor = torch.from_numpy(tiles)
         return (tensor.pin_memory() if self._cuda else tensor).to(self._device, non_blocking=self._cuda)
 
     def run(self, tiles: Tensor) -> list[Tensor]:
+        """Class probabilities, then context if the model has any."""
         pixels = tiles[:, 0].numel()
         if len(tiles) == 1 or pixels <= self.batch_pixels:
             try:
@@ -41,7 +45,9 @@ class TorchRuntime:
         return [torch.cat(outputs) for outputs in zip(*halves, strict=True)]
 
     def flip(self, array: Tensor, axes: tuple[int, ...]) -> Tensor:
+        """Mirror along these axes."""
         return array.flip(axes) if axes else array
 
     def fetch(self, array: Tensor) -> np.ndarray:
+        """Values of 0..255 as uint8 on the host."""
         return array.to(torch.uint8).cpu().numpy()

@@ -19,7 +19,8 @@ class Pixels(Protocol):
 
     def read(
         self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
-    ) -> np.ndarray: ...
+    ) -> np.ndarray:
+        """A window as uint8 RGB, resized to `shape` (rows, columns) if that is given."""
 
 
 class ArrayPixels:
@@ -31,6 +32,7 @@ class ArrayPixels:
     def read(
         self, top: int, left: int, height: int, width: int, shape: tuple[int, int] | None = None
     ) -> np.ndarray:
+        """A window, resized to `shape` (rows, columns) if that is given."""
         return resize(self.rgb[top : top + height, left : left + width], shape or (height, width))
 
 

@@ -26,6 +26,7 @@ class Probabilities(nn.Module):
         self.network = network
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, ...]:
+        """The probabilities of the classes, then any context."""
         classes, *context = self.network(rgb)
         # Spelled out, because ONNX Runtime's Softmax transposes the tile twice to reach the channels.
         exponentials = classes.float().clamp(-40, 40).exp()
@@ -41,6 +42,7 @@ def new_network(card: Card, seed: int) -> nn.Module:
 
 
 def save_model(network: nn.Module, card: Card, path: Path) -> None:
+    """Write a network and its card as one ONNX file."""
     import onnxscript.optimizer
 
     portable = build_network(card)
@@ -76,6 +78,7 @@ def save_model(network: nn.Module, card: Card, path: Path) -> None:
 
 
 def load_network(model: Model) -> nn.Module:
+    """The PyTorch network of a model file."""
     stored = {
         tensor.name.removeprefix("network."): torch.tensor(onnx.numpy_helper.to_array(tensor))
         for tensor in onnx.load_from_string(model.content).graph.initializer

@@ -9,10 +9,24 @@ LEAST_OVERLAP = 5  # changes from one year to the next
 
 
 def compare(widths: pd.Series, reference: pd.DataFrame, lags: int = 10) -> pd.DataFrame:
-    """Agreement when `lag` is added to the years of `widths`. Both are indexed by year.
+    """How well widths agree with a reference when their years are shifted.
 
-    Relative changes from year to year are compared, so that age trends and units do not matter; the
-    reference's are averaged over its series.
+    Relative changes from year to year are compared, so that age trends and units do not matter.
+
+    Parameters
+    ----------
+    widths
+        By year.
+    reference
+        By year, with a column for each series. Their changes are averaged.
+    lags
+        The greatest shift in years.
+
+    Returns
+    -------
+    DataFrame
+        For each `lag` added to the years of `widths`, the `years` compared, the `correlation` and the
+        `gleichlaeufigkeit`.
     """
     own, master = _changes(widths.to_frame()), _changes(reference)
     rows = []

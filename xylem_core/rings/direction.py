@@ -24,6 +24,8 @@ LEAST_SQUARENESS = np.cos(np.radians(70))
 
 @dataclass(frozen=True)
 class Pith:
+    """The point, in mm, that the rings grew away from."""
+
     point: np.ndarray
     far: bool  # only its direction is known
 
@@ -51,6 +53,7 @@ def _pixel(pith: str | tuple[float, float], info: SectionInfo) -> shapely.Point:
 
 
 def read_pith(section: Section) -> Pith | None:
+    """The section's pith, if it has one."""
     points = np.unique(shapely.get_coordinates(parts(section.pith.geometry.to_numpy(), 0)), axis=0)
     if len(points) > 1:
         raise ring_error(

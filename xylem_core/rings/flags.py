@@ -9,6 +9,7 @@ from xylem_core.schema.flags import FLAGS
 
 
 def ring_flags(zone: Zone, row: Mapping[str, float], facing: bool, locator: RingLocator) -> str:
+    """The names of a ring's flags, separated by spaces."""
     gross, excluded, early = row["gross_area_mm2"], row["excluded_area_mm2"], 0.5
     if zone.inner and zone.outer and zone.complete and excluded > 0.05 * gross:
         hidden = polygonal(zone.enclosed & locator.layout.wood_area.excluded)

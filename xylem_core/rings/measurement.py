@@ -37,10 +37,20 @@ _log = logging.getLogger(__name__)
 
 
 class Measurement:
-    """`vessels` and `rings` are GeoDataFrames, `profiles` is a DataFrame and `summary` a Series.
+    """The results for one section. Each column's name ends in its unit, and geometry is in mm.
 
-    `section` is the measured section with its new layers. For very large sections, `vessel_table` is
-    `vessels` without the outlines and `drawn` is `section` without the vessels.
+    Attributes
+    ----------
+    vessels, rings
+        GeoDataFrame: A row for each vessel, and for each ring from the pith outwards.
+    profiles
+        DataFrame: A row for each sector of each complete ring.
+    summary
+        Series: The whole section.
+    section
+        Section: The measured section with its new layers.
+    vessel_table, drawn
+        `vessels` without the outlines and `section` without the vessels, for very large sections.
     """
 
     def __init__(self, section: Section, cells: CellTable, layout: RingLayout) -> None:
@@ -59,10 +69,12 @@ class Measurement:
 
     @cached_property
     def vessels(self) -> geopandas.GeoDataFrame:
+        """Each vessel with its outline."""
         return geopandas.GeoDataFrame(self.vessel_table, geometry=self.cells.outlines[:], crs=SLIDE_CRS)
 
     @cached_property
     def section(self) -> Section:
+        """The measured section with its new layers."""
         return replace(self.drawn, vessels=self.vessels)
 
     def outlines(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -75,6 +87,7 @@ class Measurement:
 
     @cached_property
     def summary(self) -> pd.Series:
+        """The figures of the whole section."""
         wood_area, complete = self.layout.wood_area, self.rings[self.rings["complete"]]
         row = {
             "complete_rings": len(complete),
@@ -88,6 +101,7 @@ class Measurement:
 
     @cached_property
     def profiles(self) -> pd.DataFrame:
+        """The figures of each sector of each complete ring."""
         rows, count = [], int(self.options.sectors or 1)
         for number, (zone, members) in enumerate(zip(self.layout.zones, self._members, strict=True)):
             if not (zone.complete and zone.inner and zone.outer):

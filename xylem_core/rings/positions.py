@@ -16,6 +16,8 @@ SCAN_LINES = 120
 
 
 class Position(NamedTuple):
+    """Where points lie within their ring."""
+
     distance: np.ndarray  # mm from the inner boundary
     relative: np.ndarray
     clearance: np.ndarray  # mm from the nearer boundary
@@ -23,6 +25,8 @@ class Position(NamedTuple):
 
 
 class RingLocator:
+    """Places points among the rings of a layout."""
+
     def __init__(self, layout: RingLayout) -> None:
         self.layout = layout
         self._indices: dict[RingBoundary, LineIndex] = {}

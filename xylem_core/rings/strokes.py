@@ -33,16 +33,20 @@ class Stroke:
 
     @cached_property
     def geometry(self) -> shapely.Geometry:
+        """Its lines as one geometry."""
         return self.lines[0] if len(self.lines) == 1 else shapely.MultiLineString(self.lines)
 
     @property
     def points(self) -> np.ndarray:
+        """Its vertices."""
         return shapely.get_coordinates(self.lines)
 
     def through(self, points: np.ndarray) -> Stroke:
+        """The same boundary along other vertices."""
         return replace(self, lines=(shapely.linestrings(points),))
 
     def reversed(self) -> Stroke:
+        """The same boundary, running the other way."""
         return replace(self, lines=tuple(shapely.reverse(self.lines)))
 
 
@@ -56,6 +60,7 @@ class DrawingArea:
     slack: float
 
     def length(self, stroke: Stroke) -> float:
+        """How many mm of a stroke count."""
         return clipped(stroke.geometry, self.domain).length
 
     def reach(self, length: float) -> float:
@@ -76,6 +81,7 @@ def ring_error(text: str, place: Any) -> RingError:
 
 
 def whole_number(value: Any, what: str) -> int | None:
+    """A field's value as typed, or None if it is empty. `what` names it in an error."""
     if pd.isna(value) or not str(value).strip():
         return None
     number = pd.to_numeric(value, errors="coerce")

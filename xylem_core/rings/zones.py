@@ -45,12 +45,15 @@ class Zone:
 
     @property
     def complete(self) -> bool:
+        """Whether a boundary lies on both sides."""
         bounded = all(boundary and boundary.in_wood.length > 0 for boundary in (self.inner, self.outer))
         return self.missing or (bounded and not self.enclosed.is_empty)
 
 
 @dataclass(frozen=True)
 class RingLayout:
+    """The wood of a section, divided into rings."""
+
     wood_area: WoodArea
     pith: Pith | None
     zones: list[Zone] = field(default_factory=list)  # from the pith outwards
@@ -58,6 +61,7 @@ class RingLayout:
     last_year: int | None = None  # of the outermost boundary
 
     def year(self, zone: Zone) -> int | None:
+        """The zone's calendar year, or None if the section is undated."""
         return None if self.last_year is None else self.last_year + zone.offset
 
 

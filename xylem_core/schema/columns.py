@@ -36,6 +36,7 @@ def by_name(*columns: Column) -> Columns:
 
 
 def dtypes(columns: Columns) -> dict[str, str]:
+    """The pandas type of each column."""
     return {name: column.dtype for name, column in columns.items()}
 
 

@@ -23,6 +23,8 @@ DTYPES = {"INTEGER": "Int64", "REAL": "float64", "BOOLEAN": "boolean", "TEXT": "
 
 @dataclass(frozen=True)
 class Layer:
+    """A standard layer, with the GeoPackage type of each field."""
+
     geometry_type: str
     fields: dict[str, str]
     description: str

@@ -182,6 +182,7 @@ class SimulateOptions:
 
 
 def check_pixel_size(pixel_size: float) -> float:
+    """The size in µm, if it is a positive number."""
     if not (math.isfinite(pixel_size) and pixel_size > 0):
         raise ImageError(f"The pixel size must be a positive number of µm per pixel, not {pixel_size}.")
     return float(pixel_size)

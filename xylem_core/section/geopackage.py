@@ -54,6 +54,7 @@ CREATE TABLE gpkg_extensions (
 
 
 def create_geopackage(db: sqlite3.Connection) -> None:
+    """Give an empty database the tables that the standard asks for."""
     for statement in _SCHEMA.split(";"):
         db.execute(statement)
     db.executemany(
@@ -90,15 +91,18 @@ def decode(blobs: Iterable[bytes | None]) -> np.ndarray:
 
 
 def quoted(name: str) -> str:
+    """A name that is safe to put into SQL."""
     return '"' + name.replace('"', '""') + '"'
 
 
 def has_table(db: sqlite3.Connection, name: str) -> bool:
+    """Whether the table exists, in any letter case."""
     query = "SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ? COLLATE NOCASE"
     return db.execute(query, [name]).fetchone() is not None
 
 
 def select(rows: Rows, chosen: Any) -> Rows:
+    """The chosen rows of every field."""
     return {name: values[chosen] for name, values in rows.items()}
 
 
@@ -196,6 +200,7 @@ class Table:
             last = int(rows["fid"][-1])
 
     def read(self, names: Iterable[str] | None = None) -> Rows:
+        """All features at once, with these fields or with all."""
         return next(self.chunks(names, 2**62))
 
     def write(self, rows: Rows) -> None:
@@ -224,6 +229,7 @@ class Table:
             self._execute(query, values | {"fid": rows["fid"]})
 
     def delete(self, fids: np.ndarray) -> None:
+        """Delete the features with these ids."""
         self._execute(f"DELETE FROM {self.sql} WHERE {quoted(self.key)} = ?", {"fid": fids})  # nosec B608
 
     def clear(self) -> None:
@@ -231,6 +237,7 @@ class Table:
         self.delete(self.read([])["fid"])
 
     def add_fields(self, fields: Mapping[str, str]) -> None:
+        """Add those of the fields, by name and SQL type, that the table lacks."""
         for name, kind in fields.items():
             if name.lower() not in map(str.lower, self.fields):
                 self.db.execute(f"ALTER TABLE {self.sql} ADD COLUMN {quoted(name)} {kind}")

@@ -69,6 +69,7 @@ def adopt(store: SectionFile, info: SectionInfo) -> None:
 
 
 def wood_is_untouched(store: SectionFile) -> bool:
+    """Whether the wood outline is as the model left it."""
     output, table = store.model_output, store.layer("wood")
     if table is None or not len(table):
         return not output.has(WOOD)

@@ -24,21 +24,27 @@ def ensure_model_output(db: sqlite3.Connection, schema: str = "main") -> None:
 
 
 class ModelOutput:
+    """The recorded outlines, by vessel number. They are given and taken in mm."""
+
     def __init__(self, db: sqlite3.Connection, pixel_size: float) -> None:
         self._db, self._step = db, np.array([pixel_size, -pixel_size]) / 1000
 
     def ids(self) -> np.ndarray:
+        """All recorded numbers."""
         return np.fromiter(
             (number for (number,) in self._db.execute("SELECT id FROM xylem_model_output")), np.int64
         )
 
     def has(self, number: int) -> bool:
+        """Whether this number is recorded."""
         return bool(self._outlines(np.array([number]))[0])
 
     def last_id(self) -> int:
+        """The highest recorded number, or 0."""
         return self._db.execute("SELECT max(id) FROM xylem_model_output").fetchone()[0] or 0
 
     def add(self, ids: np.ndarray, geometries: np.ndarray) -> None:
+        """Record outlines under these numbers."""
         data = (shapely.get_coordinates(geometries) / self._step).astype("<f4").tobytes()
         ends = (8 * np.cumsum(shapely.get_num_coordinates(geometries))).tolist()
         outlines = [data[start:end] for start, end in zip([0, *ends], ends, strict=False)]
@@ -47,6 +53,7 @@ class ModelOutput:
         )
 
     def remove(self, ids: np.ndarray) -> None:
+        """Forget these numbers."""
         self._db.executemany("DELETE FROM xylem_model_output WHERE id = ?", zip(ids.tolist()))
 
     def matches(self, ids: np.ndarray, geometries: np.ndarray) -> np.ndarray:
@@ -60,6 +67,7 @@ class ModelOutput:
         return same
 
     def polygons(self, ids: np.ndarray) -> np.ndarray:
+        """The outlines with these numbers."""
         points = [
             np.frombuffer(outline, "<f4").reshape(-1, 2) * self._step for outline in self._outlines(ids)
         ]

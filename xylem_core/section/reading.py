@@ -22,7 +22,18 @@ if TYPE_CHECKING:
 
 
 def read_info(path: str | Path) -> SectionInfo:
-    """A section's image, pixel size, model and settings."""
+    """Read what a section says of its origin.
+
+    Parameters
+    ----------
+    path
+        A section file.
+
+    Returns
+    -------
+    SectionInfo
+        Its image, size in pixels, pixel size in µm, model and settings.
+    """
     with reading(path) as store:
         return store.info
 
@@ -34,7 +45,20 @@ def read_digest(path: str | Path) -> str:
 
 
 def read_section(path: str | Path, vessels: bool = True) -> Section:
-    """All layers of a section file, indexed by feature id. `vessels=False` leaves that layer empty."""
+    """Read all layers of a section file.
+
+    Parameters
+    ----------
+    path
+        A section file.
+    vessels
+        False leaves that layer empty, which is much quicker.
+
+    Returns
+    -------
+    Section
+        A GeoDataFrame in mm for each layer, indexed by feature id.
+    """
     with reading(path) as store:
         return Section(
             store.info, **{name: _read(store, name) for name in LAYERS if vessels or name != "vessels"}
@@ -42,13 +66,39 @@ def read_section(path: str | Path, vessels: bool = True) -> Section:
 
 
 def read_table(path: str | Path, name: str) -> DataFrame:
-    """One layer or table, which may be the user's own."""
+    """Read one layer or table.
+
+    Parameters
+    ----------
+    path
+        A section file.
+    name
+        The layer or table, which may be the user's own.
+
+    Returns
+    -------
+    DataFrame
+        Indexed by feature id. A layer's geometry is in mm.
+    """
     with reading(path) as store:
         return _read(store, name)
 
 
 def iter_vessels(path: str | Path, size: int = CHUNK) -> Iterator[GeoDataFrame]:
-    """The vessels, at most `size` at a time."""
+    """Read the vessels of a section that is too large to hold.
+
+    Parameters
+    ----------
+    path
+        A section file.
+    size
+        The most vessels in a chunk.
+
+    Yields
+    ------
+    GeoDataFrame
+        Outlines in mm, indexed by feature id.
+    """
     with reading(path) as store:
         yield from _vessel_frames(store, size)
 

@@ -43,6 +43,7 @@ def add_index(db: sqlite3.Connection, layer: str, fids: np.ndarray, bounds: np.n
 
 
 def drop_index(db: sqlite3.Connection, layer: str) -> None:
+    """Remove a layer's index and its triggers."""
     tree = f"rtree_{layer}_geom"
     for event in ("insert", "delete", *(f"update{number}" for number in range(1, 8))):
         db.execute(f"DROP TRIGGER IF EXISTS {tree}_{event}")

@@ -84,6 +84,7 @@ class SectionFile:
         return table
 
     def geometries(self, name: str) -> np.ndarray:
+        """The shapes of a layer; none if it is gone."""
         table = self.layer(name)
         return np.empty(0, object) if table is None else table.read(["geometry"])["geometry"]
 
@@ -209,6 +210,7 @@ def flush(path: str | Path) -> None:
 
 
 def is_taken(path: Path) -> bool:
+    """Whether a file with content has this name."""
     return path.is_file() and path.stat().st_size > 0
 
 

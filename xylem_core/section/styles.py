@@ -110,6 +110,7 @@ def _qml(layer: str) -> str:
 
 
 def add_styles(db: sqlite3.Connection) -> None:
+    """Store a default QGIS style for each standard layer."""
     table = Table.create(db, "layer_styles", _FIELDS, "QGIS styles", key="id")
     same = {"f_table_catalog": "", "f_table_schema": "", "f_geometry_column": "geom", "useAsDefault": True}
     table.write(

@@ -47,7 +47,17 @@ def write_segmentation(
 
 
 def write_section(path: str | Path, section: Section, overwrite: bool = False) -> None:
-    """Save a section. In an existing file the user's work wins: to change that, use `update_section`."""
+    """Save a section.
+
+    Parameters
+    ----------
+    path
+        The section file (.gpkg).
+    section
+        Its layers, in mm.
+    overwrite
+        Merge it into an existing file, where the user's work wins. To change that work, use `update_section`.
+    """
     vessels = _rows(section.vessels)
     vessels.pop("fid", None)
     wood = _rows(section.wood)
@@ -70,11 +80,19 @@ def write_section(path: str | Path, section: Section, overwrite: bool = False) -
 
 
 def update_section(path: str | Path, layers: Mapping[str, DataFrame] | None = None, **settings: Any) -> None:
-    """Change layers and merge `settings` into the stored ones, in one transaction.
+    """Change layers and settings of a section file in one transaction.
 
-    A frame without geometry, indexed by feature id, sets only those fields of those features. One with
-    geometry becomes the layer; where its index is named "fid", as `read_section` gives it, features keep
-    their other fields. Any name but a standard layer's is a plain table, which is replaced.
+    Parameters
+    ----------
+    path
+        A section file.
+    layers
+        Frames by layer name. One without geometry, indexed by feature id, sets only those fields of those
+        features. One with geometry, in mm, becomes the layer; where its index is named "fid", as
+        `read_section` gives it, features keep their other fields. Any name but a standard layer's is a plain
+        table, which is replaced.
+    **settings
+        Parts of `Settings` to replace.
     """
     with updating(path) as store:
         for name, frame in (layers or {}).items():
@@ -83,7 +101,15 @@ def update_section(path: str | Path, layers: Mapping[str, DataFrame] | None = No
 
 
 def recalibrate(path: str | Path, pixel_size: float) -> None:
-    """Give a section another pixel size in µm. All geometry follows; rings must be measured again."""
+    """Give a section another pixel size. All geometry follows, and rings must be measured again.
+
+    Parameters
+    ----------
+    path
+        A section file.
+    pixel_size
+        µm per pixel.
+    """
     with updating(path) as store:
         rescale(store, check_pixel_size(pixel_size))
 
@@ -183,7 +209,17 @@ def _rows(frame: DataFrame) -> Rows:
 
 
 def relink_image(path: str | Path, image: str | Path, force: bool = False) -> None:
-    """Say where a section's image is now. `force` accepts another file of the same size in pixels."""
+    """Say where a section's image is now.
+
+    Parameters
+    ----------
+    path
+        A section file.
+    image
+        The image, which is known by its checksum.
+    force
+        Accept another file of the same size in pixels.
+    """
     from xylem_core.imaging.image import open_section_image  # GDAL takes long to import
 
     with updating(path) as store:

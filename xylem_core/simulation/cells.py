@@ -10,6 +10,8 @@ LIGNIN, CELLULOSE, BROWN = np.eye(3)
 
 @dataclass
 class Cells:
+    """The cells of a tissue, with one row of each array for each seed."""
+
     points: np.ndarray  # (n, 2), in fibre widths
     joins: np.ndarray  # the seed belongs to the same cell as the one before: makes long cells
     wall: np.ndarray  # single wall thickness
@@ -19,12 +21,14 @@ class Cells:
 
     @classmethod
     def plain(cls, points: np.ndarray, wall: float, stain: np.ndarray, wood: bool = False) -> "Cells":
+        """Empty cells that all have one wall and stain."""
         n = len(points)
         return cls(points, np.zeros(n, bool), np.full(n, wall), np.tile(stain, (n, 1)).astype(float),
                    np.zeros((n, 3)), np.full(n, wood))  # fmt: skip
 
     @classmethod
     def concatenate(cls, parts: list["Cells"]) -> "Cells":
+        """Several tissues as one."""
         return cls(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(cls)))
 
     def __getitem__(self, keep: np.ndarray) -> "Cells":
@@ -32,5 +36,6 @@ class Cells:
 
 
 def mix(stain: np.ndarray, other: np.ndarray, share: np.ndarray | float) -> np.ndarray:
+    """A stain with this share of another in it."""
     weight = np.clip(share, 0, 1)[..., None]
     return stain * (1 - weight) + other * weight

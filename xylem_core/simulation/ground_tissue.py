@@ -10,6 +10,7 @@ from xylem_core.simulation.vessels import Vessels, place_vessels
 
 
 def grow_wood(rng: Rng, stem: Stem) -> tuple[Cells, Vessels]:
+    """The fibres, rays and parenchyma of a stem, and its vessels."""
     outer = min(stem.outer, stem.cambium)
     angles, is_ray, broad_rays = _files(rng, stem, outer)
     vessels = place_vessels(rng, stem, broad_rays)

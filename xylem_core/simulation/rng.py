@@ -10,6 +10,7 @@ class Rng(np.random.Generator):
         super().__init__(np.random.PCG64(seed))
 
     def bernoulli(self, probability: float) -> bool:
+        """True with this probability."""
         return bool(self.random() < probability)
 
     def log_uniform(self, low: float, high: float) -> float:

@@ -19,6 +19,8 @@ from xylem_core.simulation.surroundings import grow_bark, grow_pith
 
 @dataclass
 class Scene:
+    """A painted section with its truth, in pixels."""
+
     picture: np.ndarray  # RGB, before any camera
     cell_px: float  # the width of a fibre
     labels: np.ndarray  # of the vessels' lumina, `oversampling` times as fine as the picture

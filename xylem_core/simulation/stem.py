@@ -65,6 +65,7 @@ class Stem:
         return points + sum(size * np.column_stack([dx(x, y), dy(x, y)]) for size, dx, dy in self._warps)
 
     def shows(self, points: np.ndarray, margin: np.ndarray | float) -> np.ndarray:
+        """Which points lie within `margin` of the field of view."""
         x, y = points.T
         return (x > -margin) & (y > -margin) & (x < self.width + margin) & (y < self.height + margin)
 

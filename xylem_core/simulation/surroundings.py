@@ -9,6 +9,7 @@ from xylem_core.simulation.stem import Stem
 
 
 def grow_pith(rng: Rng, stem: Stem) -> list[Cells]:
+    """The tissues inside the wood."""
     if rng.bernoulli(0.2):  # torn out
         return [_slide(rng, stem, 0, stem.pith)]
     sheath = min(stem.pith * 0.3, rng.uniform(0, 10))
@@ -25,6 +26,7 @@ def grow_pith(rng: Rng, stem: Stem) -> list[Cells]:
 
 
 def grow_bark(rng: Rng, stem: Stem) -> list[Cells]:
+    """The tissues outside the wood, and the empty slide beyond."""
     if not stem.root and rng.bernoulli(0.15):  # peeled
         return [_slide(rng, stem, stem.cambium, np.inf)]
     edges = stem.cambium + stem.bark_width * np.append(0, np.cumsum(rng.dirichlet([1.5, 5, 7, 2])))

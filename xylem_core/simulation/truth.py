@@ -16,6 +16,8 @@ from xylem_core.simulation.scene import Scene, visible_labels
 
 
 def true_section(scene: Scene, info: SectionInfo) -> Section:
+    """The scene's vessels, boundaries, damage, pith and wood, in mm."""
+
     def layer(geometries: object, **fields: object) -> geopandas.GeoDataFrame:
         return layer_from_pixels(geometries, info.pixel_size, **fields)
 

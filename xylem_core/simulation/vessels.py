@@ -22,6 +22,8 @@ SMALLEST = 0.95
 
 @dataclass
 class Vessels:
+    """The vessels of a stem as ellipses."""
+
     points: np.ndarray  # (n, 2)
     size: np.ndarray  # radius of the equal-area circle, wall included
     stretch: np.ndarray  # radial over tangential diameter

@@ -40,11 +40,26 @@ def batch(
     pixel_size: float | None = None,
     progress: Progress | None = None,
 ) -> Study:
-    """Segment and measure a folder of images or a sample sheet into the folder `output`.
+    """Segment and measure a whole study into one set of tables.
 
-    Run again, it does only what is new or stale. A bad image stops nothing: look at the result's `failed`.
-    `pixel_size`, `last_year` and `pith` serve where the sheet gives none.
-    The options are those of `xylem batch`.
+    Run again, it does only what is new or stale. `pixel_size`, `last_year` and `pith` serve where the sheet
+    gives none, and `device` may list several, with commas.
+
+    Parameters
+    ----------
+    source
+        A folder of images, or a sample sheet as CSV or xlsx.
+    output
+        The study's folder.
+    pixel_size
+        µm per pixel.
+    progress
+        As for `segment`.
+
+    Returns
+    -------
+    Study
+        Its tables. A bad image stops nothing, so look at `failed`.
     """
     progress = progress or silent
     samples = _samples(Path(source), pixel_size, options.last_year, options.pith)

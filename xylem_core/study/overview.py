@@ -13,6 +13,7 @@ from xylem_core.study.tables import Study
 
 
 def write_overview(study: Study, samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> None:
+    """Write index.html into the study's folder."""
     flags = {name: _flagged(rings) for name, rings in study.rings.groupby("section")}
     cards = [
         {"sample": sample, "outcome": outcome, "flags": flags.get(sample.name, {})}

@@ -50,11 +50,14 @@ class Plan:
     suggestions: str  # "", "proposed" or "accepted"
 
     def section(self, sample: Sample) -> Path:
+        """The sample's section file."""
         return self.folder / "sections" / f"{sample.name}.gpkg"
 
 
 @dataclass
 class Outcome:
+    """What became of one sample."""
+
     status: str  # "segmented", "measured", "up to date" or "failed"
     error: str = ""
     notes: list[str] = field(default_factory=list)

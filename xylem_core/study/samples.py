@@ -13,6 +13,8 @@ SERIES_COLUMNS = ("site", "tree", "core")
 
 @dataclass(frozen=True)
 class Sample:
+    """One row of a sample sheet. The pixel size is in µm."""
+
     image: Path
     pixel_size: float | None = None
     last_year: int | None = None

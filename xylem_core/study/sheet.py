@@ -167,6 +167,7 @@ def _sample(cells: dict[str, str], folder: Path) -> Sample:
 
 
 def check_pith(text: str) -> str | None:
+    """The pith as typed, in its plain form, or None if it is empty."""
     pith = re.sub(r"\s", "", text.lower())
     if pith and not re.fullmatch(_PITH, pith):
         raise InputError(f"the pith is '{text}'. Give top, bottom, left, right, or COLUMN,ROW in pixels.")

@@ -32,6 +32,7 @@ class Study:
 
     @property
     def failed(self) -> pandas.DataFrame:
+        """The rows of `sections` that are in no other table."""
         return self.sections[self.sections.status == "failed"]
 
 
@@ -45,6 +46,7 @@ def check_folder(folder: Path, source: Path) -> None:
 
 
 def write_tables(samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> Study:
+    """Write the study's CSV and .rwl files."""
     labels = _labels(samples)
     paths = {n: plan.section(samples[n]) for n, outcome in enumerate(outcomes) if outcome.status != "failed"}
 

@@ -42,6 +42,7 @@ def vessel_examples(labelled: Labelled, scale: float, cell_px: float | None = No
 
 
 def filament_example(labelled: Labelled) -> Example:
+    """A whole image with its mask of filaments."""
     if labelled.mask is None:
         raise InputError(
             "Filaments are learned from images with masks, not from section files. Give such a folder."

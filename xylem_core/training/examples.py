@@ -25,6 +25,7 @@ class Example:
     cell_px: float = 0  # a simulated picture's fibre width, which limits the blur it is given
 
     def crop(self, top: int, left: int, size: int) -> "Example":
+        """A square of `size` px."""
         window = np.s_[top : top + size, left : left + size]
         return Example(
             self.picture[window],
@@ -35,6 +36,7 @@ class Example:
         )
 
     def random_crop(self, rng: Rng, size: int) -> "Example":
+        """A square of `size` px, from anywhere."""
         top, left = (int(rng.integers(max(0, side - size) + 1)) for side in self.weight.shape)
         return self.crop(top, left, size)
 

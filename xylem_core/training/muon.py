@@ -13,11 +13,14 @@ MOMENTUM, DECAY = 0.95, 0.05
 
 
 class Muon(torch.optim.Optimizer):
+    """Momentum whose step is made orthogonal for each kernel."""
+
     def __init__(self, kernels: Iterable[nn.Parameter]) -> None:
         super().__init__(kernels, {"lr": 0.0})
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
+        """Move each kernel by its gradient."""
         (group,) = self.param_groups
         for kernel in group["params"]:
             momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))

@@ -35,6 +35,7 @@ class TrainingRuns:
     def fit(
         self, data: list[Labelled], path: Path, title: str, scores: dict[str, float] | None = None
     ) -> None:
+        """Train one model and save it at `path`. `title` names its curve of losses."""
         from xylem_core.inference.weights import load_network, new_network, save_model
         from xylem_core.training.loop import fit
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Schedule:
+    """The steps of a run. Each takes `batch` crops of `crop` px."""
+
     steps: int
     batch: int
     crop: int

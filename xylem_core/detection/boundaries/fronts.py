@@ -25,6 +25,7 @@ class RidgePoints(NamedTuple):
 
 
 def ridge_points(evidence: Evidence) -> RidgePoints:
+    """The crests of the evidence for a boundary."""
     half = cv2.GaussianBlur(evidence.ridge[::2, ::2].astype(np.float32), (0, 0), 1)
     rows, columns = np.nonzero(half > 255 * LEAST_RIDGE)
     across, down = (cv2.Sobel(half, cv2.CV_32F, *order) for order in ((1, 0), (0, 1)))

@@ -19,12 +19,15 @@ BESIDE = 9  # px from a line, where wood must lie on both sides
 
 
 class Boundary(NamedTuple):
+    """A suggested ring boundary, in the view's pixels."""
+
     points: np.ndarray  # complex; the pith is a quarter turn back from their course
     confidence: float
     outwardness: float  # how sure the network is of that side, from −1 to 1
 
     @property
     def line(self) -> shapely.LineString:
+        """Its points as a line."""
         return shapely.LineString(as_xy(self.points))
 
 

@@ -26,6 +26,8 @@ LEAST_CONFIDENCE = 0.8
 
 
 class Outlines(NamedTuple):
+    """A chunk of cells, in the image's pixels."""
+
     polygons: np.ndarray
     confidence: np.ndarray  # the mean probability of lumen inside; NaN from a mask
 
@@ -76,6 +78,7 @@ class Detection:
 
 
 def check_fit(mask: Any, image: Any) -> None:
+    """Refuse a mask that is not of its image's size."""
     if (mask.width, mask.height) != (image.width, image.height):
         raise ImageError(
             f"The mask is {mask.width} × {mask.height} px but its image is {image.width} × {image.height}. "

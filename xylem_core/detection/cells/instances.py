@@ -17,6 +17,8 @@ CHUNK_PIXELS = 4_000_000
 
 @dataclass
 class Instances:
+    """The cells of a band of pixels, each with its own label."""
+
     labels: np.ndarray  # 0 is background; rows of `boxes` are labels 1, 2, ...
     boxes: np.ndarray  # (n, 4): top, left, bottom, right; the last two exclusive
     confidence: np.ndarray

@@ -87,6 +87,7 @@ def size_chart(vessels: pd.DataFrame, time: str) -> bytes:
 
 
 def profile_chart(profiles: pd.DataFrame, time: str) -> bytes:
+    """Each ring's figures from its start to its end."""
     figure, panels = _panels(1, 3)
     colours = ScalarMappable(Normalize(profiles[time].min() - 0.5, profiles[time].max() + 0.5), _YEARS)
     for panel, name in zip(panels, ("mean_area_um2", "density_mm2", "lumen_fraction"), strict=True):
@@ -101,6 +102,7 @@ def profile_chart(profiles: pd.DataFrame, time: str) -> bytes:
 
 
 def lag_chart(comparison: pd.DataFrame) -> bytes:
+    """The agreement with a reference at each lag."""
     figure, panels = _panels(1, 2)
     colours = np.where(comparison["lag"] == 0, INK, PALE)
     for panel, name, title, chance in zip(

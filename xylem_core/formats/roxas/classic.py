@@ -87,6 +87,7 @@ class Scanlist:
             _refuse(path, "it has runs that leave the image")
 
     def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
+        """A window as 0 and 1."""
         chosen = slice(*np.searchsorted(self._rows, [top, top + height]))
         steps = np.zeros((height, self.width + 1), np.int16)
         np.add.at(steps, (self._rows[chosen] - top, self._starts[chosen]), 1)

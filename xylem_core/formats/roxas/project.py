@@ -22,6 +22,7 @@ def beside(stem: Path, endings: Iterable[str]) -> Path | None:
 
 
 def image_beside(stem: Path, infix: str = "") -> Path:
+    """The project's image, whatever its suffix."""
     image = beside(stem, [infix + suffix for suffix in (".jpg", ".jpeg", *sorted(IMAGE_SUFFIXES))])
     if image is None:
         raise InputError(
