@@ -34,6 +34,8 @@ def main(minutes: float) -> None:
         )[..., None]
         cv2.imwrite(str(image), (picture * (1 - gum * (0.45, 0.65, 0.8))).astype(np.uint8)[..., ::-1])
 
+        xylem_core.relink_image(section, image, force=True)
+
         def review(left: float, right: float) -> None:
             area = truth.reviewed.set_geometry([shapely.box(left, -2.1, right, 0)])
             xylem_core.update_section(section, {"reviewed": area})

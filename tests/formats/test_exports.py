@@ -15,7 +15,8 @@ from PIL import Image
 
 import xylem_core
 from xylem_core.errors import InputError
-from xylem_core.formats import label_mask, tables
+from xylem_core.formats import tables
+from xylem_core.imaging import tiled
 from xylem_core.section import update_section, write_section
 
 SCRIPT = "<script>document.title='ran'</script>"
@@ -73,7 +74,7 @@ def test_xlsx_has_numbers_as_numbers_and_no_formula(path, tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("name", ["labels.tif", "labels.png"])
 def test_a_label_mask_across_tiles(path, tmp_path, name, monkeypatch):
-    monkeypatch.setattr(label_mask, "TILE", 300)
+    monkeypatch.setattr(tiled, "TILE", 16)
     labels = np.asarray(Image.open(xylem_core.export(path, "mask", tmp_path / name)[0]))
     assert labels.shape == (800, 400)
     assert (labels[404:420, 200:220] == 3).all()

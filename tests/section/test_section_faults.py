@@ -25,7 +25,7 @@ WRITER = """
 import os, resource, signal, sys
 import numpy as np, shapely
 from xylem_core.errors import SectionError
-from xylem_core.section import SectionInfo, write_segmentation
+from xylem_core.section.writing import SectionInfo, write_segmentation
 
 path, fault, moment = sys.argv[1:]
 if fault == "full":

@@ -121,7 +121,7 @@ def test_spatial_index_finds_what_a_search_of_all_finds(count, tmp_path):
 
 def test_writing_a_segmentation_imports_no_data_frames(tmp_path):
     code = (
-        "import sys; from xylem_core.section import *\n"
+        "import sys; from xylem_core.section.writing import *\n"
         "for _ in 'ab': write_segmentation(sys.argv[1], SectionInfo(None, '', 9, 9, 1), [], overwrite=True)\n"
         "sys.exit(len({'pandas', 'pyogrio', 'pyproj'} & set(sys.modules)))"
     )
@@ -235,7 +235,9 @@ def test_updates_keep_what_they_do_not_name(path):
     years = pandas.DataFrame({"year": pandas.array([2001, None], "Int64")}, index=[2, 3])
     profile = pandas.DataFrame({"sector": [1, 2], "share": [0.5, np.nan]})
     update_section(
-        path, {"vessels": years, "rings": rings[::-1], "profile": profile}, {"measure": {"n": np.int8(2)}}
+        path,
+        {"vessels": years, "rings": rings[::-1], "profile": profile},
+        measure=MeasureOptions(sectors=np.int8(2)),
     )
     section = read_section(path)
     assert section.vessels.year.fillna(0).tolist() == [0, 2001, *[0] * 7]

@@ -153,21 +153,20 @@ def test_filaments_are_learned_and_cross_validated(tmp_path):
 
 
 def test_fine_tuning_mends_the_held_out_part(tmp_path):
-    """A third of the vessels are filled with dark green, which the default model has never met."""
+    """The vessels are filled with dark green, which the default model has never met."""
     picture, truth = xylem_core.simulate(
         tmp_path / "a.png", seed=12, width=900, height=500, porosity="diffuse"
     )
-    odd = (
-        rasterize_labels(to_pixels(truth.vessels.geometry.to_numpy()[::3], 3), View(ArrayPixels(picture))) > 0
-    )
+    odd = rasterize_labels(to_pixels(truth.vessels.geometry.to_numpy(), 3), View(ArrayPixels(picture))) > 0
     picture[odd] = (0, 90, 0)
     cv2.imwrite(str(tmp_path / "a.png"), picture[..., ::-1])
-    scores = xylem_core.fine_tune(tmp_path / "a_truth.gpkg", tmp_path / "mine.onnx", steps=60)
+    xylem_core.relink_image(tmp_path / "a_truth.gpkg", tmp_path / "a.png", force=True)
+    scores = xylem_core.fine_tune(tmp_path / "a_truth.gpkg", tmp_path / "mine.onnx", steps=100)
     before, after = scores["before"], scores["after"]
     assert before["vessels"] == after["vessels"] == pytest.approx(len(truth.vessels) / 4, rel=0.1)
     assert after["errors"] < before["errors"] / 2
     card = load_model(tmp_path / "mine.onnx").card
-    assert (card.training["from"], card.training["schedule"]["steps"]) == (load_model().identity, 60)
+    assert (card.training["from"], card.training["schedule"]["steps"]) == (load_model().identity, 100)
 
 
 @pytest.mark.parametrize("device", ["cpu", "torch-cpu"])

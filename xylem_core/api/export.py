@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from xylem_core.formats.tables import Table, write_csv, write_xlsx
 from xylem_core.formats.tucson import write_rwl
 from xylem_core.progress import Progress, silent
 from xylem_core.rings.measurement import Measurement
+from xylem_core.schema.names import distinct_names
 from xylem_core.schema.tables import RING_COLUMNS, TABLES
 from xylem_core.schema.vocabulary import FORMATS
 
@@ -65,17 +66,14 @@ def export(
     if _BY_SUFFIX.get(output.suffix.lower(), kind) != kind:
         raise InputError(f"{output} is not a name for the format {kind}. Give another name, or a folder.")
     check_output(output, sources)
-    named = dict(zip(_unique_names(sources), sources, strict=True))
+    names = distinct_names([_possible_names(*each) for each in enumerate(sources, 1)])
+    named = dict(zip(names, sources, strict=True))
 
-    latest: dict[str, Measurement] = {}  # memory holds one section's vessels at a time
-
+    @lru_cache(1)  # memory holds few sections' vessels at a time
     def get(name: str) -> Measurement:
-        if name in latest:
-            return latest[name]
-        latest.clear()
-        (progress or silent)("Exporting", list(named).index(name) / len(named))
+        (progress or silent)("Exporting", names.index(name) / len(named))
         try:
-            return latest.setdefault(name, measured(named[name]))
+            return measured(named[name])
         except XylemError as error:
             error.args = (f"{name}: {error}",) if len(named) > 1 else error.args
             raise
@@ -102,17 +100,11 @@ def export(
     return [output]
 
 
-def _unique_names(sources: list[Source]) -> list[str]:
+def _possible_names(number: int, source: Source) -> list[str]:
     """Files of the same name are told apart by their folders, and anything else by a number."""
-    names = [name_of(source) for source in sources]
-    folders = [Path(os.path.abspath(s)).parent.name if isinstance(s, str | Path) else "" for s in sources]
-    for distinctions in (folders, [str(number + 1) for number in range(len(sources))]):
-        counts = Counter(name.lower() for name in names)
-        names = [
-            f"{distinction}_{name}".lstrip("_") if counts[name.lower()] > 1 else name
-            for distinction, name in zip(distinctions, names, strict=True)
-        ]
-    return names
+    folder = Path(os.path.abspath(source)).parent.name if isinstance(source, str | Path) else ""
+    longer = f"{folder}_{name_of(source)}".lstrip("_")
+    return [name_of(source), longer, f"{number}_{longer}"]
 
 
 def _tables(names: Iterable[str], get: Callable[[str], Measurement]) -> dict[str, Table]:
@@ -133,7 +125,6 @@ def _tables(names: Iterable[str], get: Callable[[str], Measurement]) -> dict[str
         for key, table in tables.items():
             small[key].append(_labelled(table, name))
         fields |= dict.fromkeys(measurement.vessel_table.columns)
-        del measurement
 
     def vessels() -> Iterator[pd.DataFrame]:
         for name in names:

@@ -1,7 +1,5 @@
 """Rings and dates of the section on screen. Only `save` writes."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -113,10 +111,8 @@ def _label(ring: Any) -> str:
 def _rows(measured: Measurement) -> list[dict[str, Any]]:
     """A row for each ring, or without boundaries one for the whole section."""
     rows = [ring._asdict() | {"label": _label(ring)} for ring in measured.rings.itertuples()]
-    return [
-        {name: _plain(row.get(name)) for name in ("label", *RING_COLUMNS)}
-        for row in rows or [{**measured.summary, "label": "all", "ring": 0}]
-    ]
+    rows = rows or [{**measured.summary, "label": "all", "ring": 0}]
+    return [{name: _plain(row.get(name)) for name in ("label", *RING_COLUMNS)} for row in rows]
 
 
 def _plain(value: Any) -> Any:

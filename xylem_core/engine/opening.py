@@ -12,7 +12,7 @@ from xylem_core.imaging.display import display_copy
 from xylem_core.imaging.image import open_image, open_section_image, resolve_pixel_size
 from xylem_core.progress import Progress
 from xylem_core.schema.coordinates import SLIDE_CRS
-from xylem_core.schema.layers import LAYERS, empty_layer
+from xylem_core.schema.layers import LAYERS, typed_layer
 from xylem_core.section import SectionInfo, writing
 from xylem_core.section.reading import read_info
 from xylem_core.section.store import reading
@@ -65,7 +65,7 @@ def relink(path: str, image: str, force: bool) -> bool:
 
 def _open_section(path: Path, cache: str, progress: Progress) -> dict[str, Any]:
     with reading(path) as file:
-        info, removed = file.info, {name: empty_layer(name) for name in LAYERS if file.layer(name) is None}
+        info, removed = file.info, {name: typed_layer(name) for name in LAYERS if file.layer(name) is None}
     if removed:
         update_section(path, removed)
     described = _describe(info) | {"section": path.resolve(), "segmented": bool(info.model)}

@@ -8,13 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import shapely
 
 from xylem_core.anatomy.polygons import repaired
 from xylem_core.imaging.image import open_section_image
-from xylem_core.schema.coordinates import SLIDE_CRS
-from xylem_core.schema.layers import DTYPES, LAYERS
+from xylem_core.schema.layers import typed_layer
 from xylem_core.section import Section, SectionInfo, read_info, read_table
 
 if TYPE_CHECKING:
@@ -39,7 +37,7 @@ def whole_section(state: dict[str, Any]) -> Section:
     section = drawn_section(state)
     vessels = _stored_vessels(state["path"], state["revision"])
     vessels = vessels.drop([*state["deleted"], *(v["fid"] for v in state["changed"])], errors="ignore")
-    if len(changed := _layer("vessels", state["changed"], _VESSEL_FIELDS)):
+    if len(changed := _layer("vessels", state["changed"])[list(vessels)]):
         changed["origin"] = "user"
         vessels = pandas.concat([vessels, changed]) if len(vessels) else changed
     return replace(section, vessels=vessels)
@@ -61,13 +59,7 @@ def _stored_vessels(path: str, revision: str) -> GeoDataFrame:
     return read_table(path, "vessels")[[*_VESSEL_FIELDS, "geometry"]]
 
 
-def _layer(name: str, records: list[dict[str, Any]], fields: tuple[str, ...] | None = None) -> GeoDataFrame:
-    import geopandas
-    import pandas
-
-    kinds = LAYERS[name].fields
-    table = pandas.DataFrame(records, columns=["fid", *(fields or kinds), "geometry"]).set_index("fid")
-    shapes = repaired(shapely.from_wkb(np.array([r["geometry"] for r in records], object), on_invalid="fix"))
-    table = table.drop(columns="geometry").astype({field: DTYPES[kinds[field]] for field in fields or kinds})
-    layer = geopandas.GeoDataFrame(table, geometry=shapes, crs=SLIDE_CRS)
-    return layer[~(shapely.is_missing(shapes) | shapely.is_empty(shapes))]
+def _layer(name: str, records: list[dict[str, Any]]) -> GeoDataFrame:
+    shapes = repaired(shapely.from_wkb([record["geometry"] for record in records], on_invalid="fix"))
+    kept = {r["fid"]: r | {"geometry": shape} for r, shape in zip(records, shapes, strict=True) if shape}
+    return typed_layer(name, kept.values()).set_axis(list(kept)).rename_axis("fid")

@@ -9,12 +9,12 @@ import shapely
 from xylem_core.api.segment import segment, segment_to_file
 from xylem_core.engine.state import kept_image
 from xylem_core.errors import InputError
-from xylem_core.imaging.image import open_section_image
+from xylem_core.imaging.image import section_image
 from xylem_core.progress import Progress
 from xylem_core.schema.coordinates import to_pixels, to_section
 from xylem_core.schema.layers import SEGMENTED
 from xylem_core.schema.options import SegmentOptions
-from xylem_core.section import SectionInfo, iter_vessels, read_info, read_section
+from xylem_core.section import iter_vessels, read_info, read_section
 from xylem_core.section.writing import write_segmentation
 
 PREVIEW_PX = 1536
@@ -22,14 +22,14 @@ PREVIEW_PX = 1536
 
 def preview(path: str, options: dict[str, Any], bounds: list[float], progress: Progress) -> dict[str, Any]:
     """The vessels of the view, or of its middle if it is large."""
-    info = _with_image(path)
+    info = read_info(path)
     view = to_pixels(shapely.box(*bounds) & info.frame, info.pixel_size)
     if view.area < 1:
         raise InputError("The map does not show the image. Pan back to it.")
     middle = view.centroid.buffer(PREVIEW_PX / 2, cap_style="square")
     left, top, right, bottom = np.round((view & middle).bounds).astype(int).tolist()
     window = (top, left, bottom - top, right - left)
-    found = segment(info.image, info.pixel_size, window=window, progress=progress, **options)
+    found = segment(section_image(info), info.pixel_size, window=window, progress=progress, **options)
     return {
         "vessels": found.geometry.to_wkb(hex=True).tolist(),
         "window": to_section(shapely.box(left, top, right, bottom), info.pixel_size).wkb_hex,
@@ -38,8 +38,10 @@ def preview(path: str, options: dict[str, Any], bounds: list[float], progress: P
 
 def stage_vessels(path: str, options: dict[str, Any], staged: str, progress: Progress) -> None:
     """Segment a section's image into another file, while QGIS goes on editing the section."""
-    info = _with_image(path)
-    segment_to_file(info.image, staged, info.pixel_size, SegmentOptions(**options), progress=progress)
+    info = read_info(path)
+    segment_to_file(
+        section_image(info), staged, info.pixel_size, SegmentOptions(**options), progress=progress
+    )
 
 
 def store_vessels(path: str, staged: str) -> int:
@@ -58,12 +60,6 @@ def pick(state: dict[str, Any], point: list[float]) -> str:
     if lumen is None or lumen.is_empty:
         raise InputError("No wall surrounds that point. Click nearer the middle, or use “Outline”.")
     return lumen.wkb_hex
-
-
-def _with_image(path: str) -> Any:
-    info: SectionInfo = read_info(path)
-    with open_section_image(info):  # raises if it is gone
-        return info
 
 
 def _chunks(staged: str) -> Iterator[dict[str, np.ndarray]]:

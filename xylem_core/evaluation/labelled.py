@@ -13,7 +13,7 @@ from xylem_core.anatomy.area import centred_in
 from xylem_core.detection.cells.detector import all_outlines, check_fit, mask_outlines
 from xylem_core.errors import InputError
 from xylem_core.imaging.formats import IMAGE_SUFFIXES
-from xylem_core.imaging.image import open_image, open_section_image
+from xylem_core.imaging.image import open_image, section_image
 from xylem_core.imaging.mask import open_mask
 from xylem_core.schema.coordinates import to_pixels
 from xylem_core.section import Section, read_section
@@ -96,9 +96,9 @@ def from_section(path: Path) -> Labelled:
             f"The reviewed area of {path.name} is all excluded or off the image. Review another."
         )
     region, wood = (to_pixels(geometry, info.pixel_size) for geometry in (region, _wood(section)))
-    scale = info.settings.segment.scale
-    with open_section_image(info):
-        return Labelled(Path(info.image or ""), region, vessels_in_wood(section), None, wood, scale)
+    return Labelled(
+        section_image(info), region, vessels_in_wood(section), None, wood, info.settings.segment.scale
+    )
 
 
 def vessels_in_wood(section: Section) -> np.ndarray:

@@ -17,7 +17,7 @@ from xylem_core.anatomy.polygons import parts, repaired
 from xylem_core.errors import InputError
 from xylem_core.rings.strokes import whole_number
 from xylem_core.schema.coordinates import SLIDE_CRS
-from xylem_core.schema.layers import DTYPES, LAYERS
+from xylem_core.schema.layers import LAYERS, typed_layer
 
 _log = logging.getLogger(__name__)
 
@@ -62,9 +62,7 @@ def read_drawing(source: Drawing, layer: str, frame: shapely.Polygon) -> geopand
         else:
             values = {"reason": "unspecified" if pd.isna(values["reason"]) else str(values["reason"])}
         rows += [values | {"geometry": shape} for shape in shapes if shape.dwithin(frame, 1e-6)]
-    drawing = pd.DataFrame(rows, columns=[*fields, "geometry"])
-    types = {field: DTYPES[kind] for field, kind in LAYERS[layer].fields.items()}
-    return geopandas.GeoDataFrame(drawing.astype(types), geometry="geometry", crs=SLIDE_CRS)
+    return typed_layer(layer, rows)
 
 
 def _read_file(path: Path, layer: str) -> geopandas.GeoDataFrame:

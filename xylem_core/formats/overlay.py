@@ -1,7 +1,5 @@
 """A picture of a section: its image with the vessels and all drawn work on it."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from pathlib import Path

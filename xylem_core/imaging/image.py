@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -139,6 +140,12 @@ def open_section_image(info: SectionInfo) -> Iterator[Image]:
                 f"{info.width} × {info.height}. Give the original with `xylem relink`."
             )
         yield image
+
+
+def section_image(info: SectionInfo) -> Path:
+    """The path of a section's image, if it is there and of the right size."""
+    with open_section_image(info):
+        return Path(info.image or "")
 
 
 def resolve_pixel_size(image: Image, given: float | None) -> float:

@@ -1,7 +1,5 @@
 """Which side of each boundary the pith is on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations
 

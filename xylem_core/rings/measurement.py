@@ -1,7 +1,5 @@
 """The tables of a section: vessels, rings, profiles and summary."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -28,7 +26,7 @@ from xylem_core.rings.widths import ring_width
 from xylem_core.rings.zones import RingLayout, Zone
 from xylem_core.schema.columns import Columns, dtypes
 from xylem_core.schema.coordinates import SLIDE_CRS
-from xylem_core.schema.layers import empty_layer
+from xylem_core.schema.layers import typed_layer
 from xylem_core.schema.section import Section
 from xylem_core.schema.tables import PROFILE_COLUMNS, RING_COLUMNS, SEASONS, SUMMARY_COLUMNS, VESSEL_COLUMNS
 from xylem_core.schema.vessels import VESSEL
@@ -65,7 +63,7 @@ class Measurement:
         self.rings = geopandas.GeoDataFrame(
             _table(rows, RING_COLUMNS), geometry=[zone.gross for zone in layout.zones], crs=SLIDE_CRS
         )
-        self.drawn = replace(section, vessels=empty_layer("vessels"), rings=self.rings)
+        self.drawn = replace(section, vessels=typed_layer("vessels"), rings=self.rings)
 
     @cached_property
     def vessels(self) -> geopandas.GeoDataFrame:

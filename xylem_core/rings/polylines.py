@@ -50,7 +50,7 @@ def along(points: np.ndarray, distances: Any) -> np.ndarray:
 
 
 def portion(points: np.ndarray, start: float, stop: float) -> np.ndarray:
-    """The polyline between two distances along it."""
+    """The polyline between two distances along it. shapely's `substring` walks the vertices in Python."""
     steps = travelled(points)
     between = (steps > start + 1e-12) & (steps < stop - 1e-12)
     return np.vstack([along(points, start), points[between], along(points, stop)])

@@ -1,7 +1,5 @@
 """Where points lie among the rings and within them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -111,16 +109,7 @@ class RingLocator:
 def _chords(area: shapely.Geometry, across: np.ndarray) -> np.ndarray:
     """The parts inside an area of evenly spaced lines, square to `across`."""
     axes = np.array([across, across[::-1] * (-1, 1)])
-    points, ring = shapely.get_coordinates(shapely.get_rings(parts(area, 2)), return_index=True)
-    x, y = axes @ points.T
-    left, spacing = x.min(), np.ptp(x) / SCAN_LINES
-    x = (x - left) / spacing - 0.5  # the lines are at whole numbers
-    passed = np.ceil(x).astype(int)
-    counts = np.abs(np.diff(passed)) * (ring[1:] == ring[:-1])
-    side = np.repeat(np.arange(len(counts)), counts)
-    line = (
-        np.minimum(passed[side], passed[side + 1]) + np.arange(len(side)) - (counts.cumsum() - counts)[side]
-    )
-    height = y[side] + (line - x[side]) / (x[side + 1] - x[side]) * (y[side + 1] - y[side])
-    crossings = np.column_stack([left + (line + 0.5) * spacing, height])[np.lexsort((height, line))]
-    return shapely.linestrings((crossings @ axes).reshape(-1, 2, 2))
+    x, y = axes @ shapely.get_coordinates(area).T
+    lines = x.min() + (np.arange(SCAN_LINES) + 0.5) * np.ptp(x) / SCAN_LINES
+    ends = np.stack(np.broadcast_arrays(lines[:, None], [y.min() - 1, y.max() + 1]), axis=-1)
+    return parts(shapely.multilinestrings(ends @ axes) & area, 1)

@@ -4,8 +4,6 @@ A vessel is seen whole only if its centre keeps its own radius from the edge of 
 are lost more often. Each uncut vessel is weighted by the inverse of that chance in its ring.
 """
 
-from __future__ import annotations
-
 import numpy as np
 import shapely
 from scipy.spatial import cKDTree

@@ -1,7 +1,5 @@
 """The division of the wood into dated zones by its boundaries."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

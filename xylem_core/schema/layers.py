@@ -62,15 +62,18 @@ def slide_crs() -> CRS:
     return pyproj.CRS(SLIDE_CRS)
 
 
-def empty_layer(name: str) -> GeoDataFrame:
-    """A layer with its fields and no features."""
+def typed_layer(name: str, records: Any = ()) -> GeoDataFrame:
+    """A standard layer from dicts of its fields and a "geometry" in mm. Vessels get no measured fields."""
     import geopandas
     import pandas
 
     kinds = LAYERS[name].fields
-    names = (*SEGMENTED, "ring", "year") if name == "vessels" else kinds
-    fields = {field: pandas.Series(dtype=DTYPES[kinds[field]]) for field in names}
-    return geopandas.GeoDataFrame(fields, geometry=geopandas.GeoSeries(), crs=slide_crs())
+    types = {
+        field: DTYPES[kinds[field]]
+        for field in ((*SEGMENTED, "ring", "year") if name == "vessels" else kinds)
+    }
+    table = pandas.DataFrame(list(records), columns=[*types, "geometry"]).astype(types)
+    return geopandas.GeoDataFrame(table, geometry="geometry", crs=slide_crs())
 
 
 def layer_from_pixels(shapes: Any, pixel_size: float, **fields: Any) -> GeoDataFrame:

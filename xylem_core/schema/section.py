@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import shapely
 
-from xylem_core.schema.layers import empty_layer
+from xylem_core.schema.layers import typed_layer
 from xylem_core.schema.settings import Settings
 
 if TYPE_CHECKING:
@@ -45,16 +45,16 @@ class Section:
     """The layers of a section file. A layer that was read from a file is indexed by feature id."""
 
     info: SectionInfo
-    vessels: GeoDataFrame = field(default_factory=partial(empty_layer, "vessels"))
-    boundaries: GeoDataFrame = field(default_factory=partial(empty_layer, "boundaries"))
-    exclusions: GeoDataFrame = field(default_factory=partial(empty_layer, "exclusions"))
-    pith: GeoDataFrame = field(default_factory=partial(empty_layer, "pith"))
-    wood: GeoDataFrame = field(default_factory=partial(empty_layer, "wood"))
-    reviewed: GeoDataFrame = field(default_factory=partial(empty_layer, "reviewed"))
-    suggested_boundaries: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_boundaries"))
-    suggested_exclusions: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_exclusions"))
-    suggested_pith: GeoDataFrame = field(default_factory=partial(empty_layer, "suggested_pith"))
-    rings: GeoDataFrame = field(default_factory=partial(empty_layer, "rings"))
+    vessels: GeoDataFrame = field(default_factory=partial(typed_layer, "vessels"))
+    boundaries: GeoDataFrame = field(default_factory=partial(typed_layer, "boundaries"))
+    exclusions: GeoDataFrame = field(default_factory=partial(typed_layer, "exclusions"))
+    pith: GeoDataFrame = field(default_factory=partial(typed_layer, "pith"))
+    wood: GeoDataFrame = field(default_factory=partial(typed_layer, "wood"))
+    reviewed: GeoDataFrame = field(default_factory=partial(typed_layer, "reviewed"))
+    suggested_boundaries: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_boundaries"))
+    suggested_exclusions: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_exclusions"))
+    suggested_pith: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_pith"))
+    rings: GeoDataFrame = field(default_factory=partial(typed_layer, "rings"))
 
     def with_settings(self, **parts: Any) -> Section:
         """A copy with these parts of its settings replaced."""

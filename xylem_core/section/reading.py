@@ -10,7 +10,7 @@ import numpy as np
 
 from xylem_core.anatomy.polygons import repaired
 from xylem_core.errors import SectionError
-from xylem_core.schema.layers import LAYERS, empty_layer, slide_crs
+from xylem_core.schema.layers import LAYERS, slide_crs, typed_layer
 from xylem_core.schema.section import Section, SectionInfo
 from xylem_core.section.features import numbers, own_fields, vessel_chunks, with_shape
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
@@ -118,7 +118,7 @@ def _read(store: SectionFile, name: str) -> DataFrame:
     if table is None and name not in LAYERS:
         raise SectionError(f"{store.path} has no layer or table named {name}.")
     if table is None:
-        return empty_layer(name)
+        return typed_layer(name)
     if name == "vessels":
         return pandas.concat(_vessel_frames(store, CHUNK))
     rows = table.read()
@@ -132,7 +132,7 @@ def _read(store: SectionFile, name: str) -> DataFrame:
 def _vessel_frames(store: SectionFile, size: int) -> Iterator[GeoDataFrame]:
     table = store.layer("vessels")
     if table is None:
-        yield empty_layer("vessels")
+        yield typed_layer("vessels")
         return
     # The fields that measuring fills are left out until it has.
     first = store.db.execute(

@@ -31,6 +31,7 @@ class SmoothField:
         ).tolist()
 
     def __call__(self, x: np.ndarray, y: np.ndarray | float) -> np.ndarray:
+        """The field at these points."""
         x, y = np.asarray(x, np.float32), np.asarray(y, np.float32)  # sines are ten times as fast
         total = np.sum([np.sin(u * x + v * y + phase) for u, v, phase in self.terms], axis=0)
         return total * (2 / len(self.terms)) ** 0.5

@@ -4,8 +4,6 @@ The section file remembers what the batch last asked of it. A value from the she
 changes, so what the user has changed in the section since then stays.
 """
 
-from __future__ import annotations
-
 import base64
 import logging
 import threading

@@ -1,12 +1,12 @@
 """The images of a study, and what is known of each."""
 
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xylem_core.errors import InputError
 from xylem_core.imaging.formats import IMAGE_SUFFIXES, SLIDE_SUFFIXES
+from xylem_core.schema.names import distinct_names, folded
 
 SERIES_COLUMNS = ("site", "tree", "core")
 
@@ -35,13 +35,8 @@ def folder_samples(folder: Path) -> list[Sample]:
 
 def named(samples: list[Sample]) -> list[Sample]:
     """Name each after its image, with the folder or the suffix where that is needed to tell two apart."""
-    names = [sample.image.stem for sample in samples]
-    for longer in ("{0.parent.name}_{0.stem}", "{0.parent.name}_{0.name}"):
-        counts = Counter(map(folded, names))
-        names = [
-            name if counts[folded(name)] == 1 else longer.format(sample.image)
-            for name, sample in zip(names, samples, strict=True)
-        ]
+    forms = ("{0.stem}", "{0.parent.name}_{0.stem}", "{0.parent.name}_{0.name}")
+    names = distinct_names([[form.format(sample.image) for form in forms] for sample in samples])
     name, count = Counter(map(folded, names)).most_common(1)[0]
     if count > 1:
         twins = [str(sample.image) for sample, own in zip(samples, names, strict=True) if folded(own) == name]
@@ -63,8 +58,3 @@ def series_names(samples: list[Sample]) -> list[str]:
             name += "+"
         names.append(known.setdefault(tuple(map(folded, parts)), name))
     return names
-
-
-def folded(text: str) -> str:
-    """As Windows and macOS compare file names."""
-    return unicodedata.normalize("NFKC", text).casefold()

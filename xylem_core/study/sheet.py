@@ -13,7 +13,8 @@ import pandas
 
 from xylem_core.errors import InputError
 from xylem_core.imaging.formats import IMAGE_SUFFIXES
-from xylem_core.study.samples import Sample, folded
+from xylem_core.schema.names import folded
+from xylem_core.study.samples import Sample
 
 # Each column's headings, in lower case and without spaces or punctuation.
 _MICRONS = "(um|microns?|micromet(er|re)s?)((per)?(px|pixel))?"
@@ -93,7 +94,7 @@ def _workbook(path: Path) -> list[_Grid]:
         ) from error
     grids = []
     for sheet in (sheet for sheet in book.book.worksheets if sheet.sheet_state == "visible"):
-        cells = book.parse(sheet.title, header=None, dtype=str, keep_default_na=False).fillna("")
+        cells = pandas.read_excel(book, sheet.title, header=None, dtype=str, keep_default_na=False).fillna("")
         for merged in sheet.merged_cells.ranges:  # such as one tree beside its several images
             block = np.s_[merged.min_row - 1 : merged.max_row, merged.min_col - 1 : merged.min_col]
             cells.iloc[block] = "".join(cells.iloc[block].to_numpy()[:1].ravel())
