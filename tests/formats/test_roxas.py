@@ -39,7 +39,6 @@ def test_ring_formulas_match_roxas_ai():
     for ring in rings.rename(columns={"DHW": "DH", "DHM": "DH2"}).to_dict("records"):
         own = cells[ring["YEAR"] == cells.YEAR]
         columns = {name: own[roxas].to_numpy() for name, roxas in names.items()}
-        columns["diameter_um"] = 2 * np.sqrt(columns["area_um2"] / np.pi)
         found = plain_ring(columns | hydraulic_columns(own.LA.to_numpy(), own.ASP.to_numpy()), ring["RA"])
         assert len(found) == 17
         assert {name: value / ring[name] for name, value in found.items()} == close(

@@ -1,6 +1,7 @@
 """Tucson files in and out, and the check of dating against them."""
 
 import contextlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -70,9 +71,8 @@ def test_years_before_one_long_ids_gaps_and_999_at_the_end_of_a_line(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("   999\n", "\n"), "line 2: the series OAK01 breaks off"),
-        (CLEAN.replace("OAK02", "OAK01"), "two different series are named OAK01"),
-        (CLEAN.replace("  210", " 2.10"), "line 2: .* not Tucson"),
+        ("OAK01   1998   120   210\n", "line 1: the series OAK01 breaks off"),
+        ("OAK01   1998   120  2.10   300   400   999\n", "line 1: .* not Tucson"),
         ("OAK01;1998;1,20;0,95;999\n", "decimal commas"),
         ("Year,A\n1998,1.2\n", "no series in Tucson format"),
         ("", "no series"),
@@ -81,6 +81,29 @@ def test_years_before_one_long_ids_gaps_and_999_at_the_end_of_a_line(tmp_path):
 def test_ambiguous_files_are_refused_with_the_cause(text, message, tmp_path):
     with pytest.raises(InputError, match=message):
         read(text, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("   999\n", "\n"), "line 2: the series OAK01 breaks off"),
+        (CLEAN.replace("  210", " 2.10"), "line 2: .* not Tucson"),
+    ],
+)
+def test_a_bad_series_is_named_and_costs_no_other(text, message, tmp_path, caplog):
+    assert read(text, tmp_path).OAK02.dropna().to_dict() == EXPECTED.OAK02.dropna().to_dict()
+    assert re.search(message, caplog.text)
+
+
+def test_two_series_of_one_name_are_both_read(tmp_path):
+    found = read(CLEAN.replace("OAK02", "OAK01"), tmp_path)
+    pd.testing.assert_frame_equal(found, EXPECTED.set_axis(["OAK01", "OAK01 (2)"], axis=1))
+
+
+@pytest.mark.parametrize("shifted", [("   210", " 210  "), ("   210", "     210"), (" -9999", "    -9999")])
+def test_a_number_out_of_its_column_is_read(shifted, tmp_path):
+    assert shifted[0] in CLEAN
+    pd.testing.assert_frame_equal(read(CLEAN.replace(*shifted), tmp_path), EXPECTED)
 
 
 def test_damaged_files_are_read_or_refused(tmp_path):

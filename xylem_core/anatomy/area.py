@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ import shapely
 
 from xylem_core.anatomy.polygons import merged_area, polygonal
 from xylem_core.errors import InputError
-from xylem_core.schema.section import Section
+from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.schema.vocabulary import GAP
 
 TOUCHING = 0.05  # px; a cell this near an edge reaches it
 
@@ -23,7 +25,9 @@ class WoodArea:
     gross: shapely.MultiPolygon  # the wood in it
     excluded: shapely.MultiPolygon
     net: shapely.MultiPolygon
+    gaps: shapely.MultiPolygon  # the exclusions that are no growth
     pixel: float  # mm
+    tolerance: float  # mm; how far a hand may stray from where it meant to draw
 
     @classmethod
     def of(cls, section: Section) -> WoodArea:
@@ -40,12 +44,20 @@ class WoodArea:
         if net.is_empty:
             raise InputError("The exclusions cover all the wood. Are they in pixels? They must be in mm.")
         shapely.prepare([gross, excluded, net])
-        return cls(frame, gross, excluded, net, info.pixel_size / 1000)
+        reasons = section.exclusions.reindex(columns=["reason"])["reason"].astype("string")
+        gaps = merged_area(section.exclusions.geometry[reasons.str.strip().str.lower().isin([GAP])])
+        pixel = info.pixel_size / 1000
+        return cls(frame, gross, excluded, net, gaps, pixel, _tolerance_px(info) * pixel)
 
-    @property
-    def slack(self) -> float:
-        """How far in mm a hand may stray from where it meant to draw."""
-        return max(0.02, 6 * self.pixel)
+
+def _tolerance_px(info: SectionInfo) -> float:
+    """In pixels, so that a new pixel size only rescales the results.
+
+    No ring is narrower than one and a half fibres. Where their width is not known, the image's size is a
+    guide.
+    """
+    fibre = info.settings.segment.fibre_px
+    return max(6, 1.5 * fibre if fibre else min(20, math.sqrt(info.width * info.height) / 140))
 
 
 def is_excluded(
@@ -66,3 +78,14 @@ def centred_in(polygons: np.ndarray, wood: shapely.Geometry | None) -> np.ndarra
 def on_edge(bounds: np.ndarray, frame: shapely.Polygon, pixel: float) -> np.ndarray:
     """Which cells, by their (n, 4) bounds, reach the edge of the image. `pixel` is in the bounds' unit."""
     return ((bounds - frame.bounds) * (1, 1, -1, -1)).min(axis=1) <= TOUCHING * pixel
+
+
+def is_ticked(excluded: np.ndarray, excluded_by: np.ndarray) -> np.ndarray:
+    """Which cells the user has excluded: all that are so marked, but not because of where they lie."""
+    return (excluded == 1) & (excluded_by != "area")
+
+
+def exclusion_columns(ticked: np.ndarray, outside: np.ndarray) -> dict[str, np.ndarray]:
+    """`excluded` and `excluded_by`, from the user's ticks and from `is_excluded`."""
+    reasons = np.array([None, "area", "user"], object)
+    return {"excluded": ticked | outside, "excluded_by": reasons[np.where(ticked, 2, outside)]}

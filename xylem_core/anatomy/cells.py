@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 from geopandas import GeoDataFrame
 
+from xylem_core.anatomy.area import is_ticked
 from xylem_core.anatomy.grouping import Neighbours, neighbours
-from xylem_core.anatomy.hydraulics import hydraulic_columns
 from xylem_core.anatomy.outlines import OutlineStore
 from xylem_core.anatomy.polygons import as_outlines
 from xylem_core.anatomy.shape import shape_columns
@@ -31,18 +31,22 @@ class CellTable:
     ----------
     outlines : OutlineStore
     columns : dict of arrays
-        Number, shape and hydraulics. NaN for a feature that has no area.
+        Number and shape. NaN for a feature that has no area.
+    ticked : array of bool
+        Which cells the user has marked as excluded.
     fields : DataFrame
         What cannot be computed: origin, confidence and the user's own fields.
     """
 
     def __init__(self, frames: Iterable[GeoDataFrame]) -> None:
         computed = [name for name in VESSEL_COLUMNS if name not in _STORED]
-        shapes, fields = [], []
+        shapes, fields, ticks = [], [], []
 
         def measured(frame: GeoDataFrame) -> np.ndarray:
             polygons = as_outlines(frame.geometry)
             shapes.append(shape_columns(polygons))
+            marks = frame.reindex(columns=["excluded", "excluded_by"])
+            ticks.append(is_ticked(*(marks[name].to_numpy(object, na_value=None) for name in marks)))
             fields.append(
                 pd.DataFrame(frame.drop(columns=[*computed, frame.geometry.name], errors="ignore")).copy()
             )
@@ -51,7 +55,7 @@ class CellTable:
         self.outlines = OutlineStore(map(measured, frames))
         self.fields = pd.concat(fields)
         self.columns = {name: np.concatenate([part.pop(name) for part in shapes]) for name in SHAPE_COLUMNS}
-        self.columns |= hydraulic_columns(self.columns["area_um2"], self.columns["aspect"])
+        self.ticked = np.concatenate(ticks)
         self.columns["vessel_id"] = Numbering()(
             self.fields.reindex(columns=["vessel_id"]).astype(float)["vessel_id"]
         )

@@ -7,20 +7,18 @@ import numpy as np
 
 from xylem_core.schema.columns import Columns, Summary
 
-# Each rule takes the values and weights of the cells that have a size.
+# These take the values and weights of the cells that are seen.
 _SIZES: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
     "mean": lambda values, weights: np.average(values, weights=weights),
     "median": lambda values, weights: weighted_quantiles(values, weights, [0.5])[0],
     "95th percentile": lambda values, weights: weighted_quantiles(values, weights, [0.95])[0],
-    "least": lambda values, _: values.min(),
-    "greatest": lambda values, _: values.max(),
+    "mean diameter": lambda areas, weights: np.average(2 * np.sqrt(areas / np.pi), weights=weights),
     "conductance-weighted mean": lambda values, weights: weights @ values**5 / (weights @ values**4),
     "fourth-power mean": lambda values, weights: (weights @ values**4 / (weights @ (values > 0))) ** 0.25,
 }
 # These also take the area in mm², and are 0 where there are no cells.
 _TOTALS: dict[str, Callable[[np.ndarray, np.ndarray, float], Any]] = {
     "density": lambda _, weights, area: weights.sum() / area,
-    "cover": lambda values, weights, area: weights @ values / 1e6 / area,
     "sum": lambda values, weights, _: weights @ values,
     "sum per m²": lambda values, weights, area: weights @ values / (area * 1e-6),
 }
@@ -40,7 +38,8 @@ def summarise(statistics: Columns, cells: Mapping[str, np.ndarray], area_mm2: fl
     statistics
         The figures wanted, as a cell type declares them.
     cells
-        An array for `weight` and for each column that the statistics read. A cut cell has weight 0.
+        An array for `weight`, `cut`, `excluded` and each column that the statistics read. `lumen_um2` lists
+        the pieces of lumen in the area, which may belong to cells centred elsewhere.
     area_mm2
         The net area that the cells lie in.
 
@@ -52,7 +51,7 @@ def summarise(statistics: Columns, cells: Mapping[str, np.ndarray], area_mm2: fl
     Examples
     --------
     >>> from xylem_core.schema.vessels import VESSEL
-    >>> cells = {"weight": np.ones(3), "area_um2": np.array([100, 200, 600])}
+    >>> cells = {"weight": np.ones(3), "completed_area_um2": np.array([100, 200, 600])}
     >>> summarise({name: VESSEL.statistics[name] for name in ("density_mm2", "mean_area_um2")}, cells, 2)
     {'density_mm2': 1.5, 'mean_area_um2': 300.0}
     """
@@ -60,21 +59,29 @@ def summarise(statistics: Columns, cells: Mapping[str, np.ndarray], area_mm2: fl
 
 
 def _figure(summary: Summary, cells: Mapping[str, np.ndarray], area: float) -> Any:
-    rule, sized = summary.rule, cells["weight"] > 0
+    rule, seen = summary.rule, cells["weight"] > 0
+    if rule == "cover":
+        return cells[summary.of].sum() / 1e6 / area if area > 0 else np.nan
     # A speck has no ellipse, and conducts nothing.
-    values, weights = np.nan_to_num(cells[summary.of][sized]), cells["weight"][sized]
+    values, weights = np.nan_to_num(cells[summary.of][seen]), cells["weight"][seen]
     if rule in _SIZES:
-        return _SIZES[rule](values, weights) if len(values) else np.nan
+        return _SIZES[rule](values, weights) if values.any() else np.nan
     if rule in _TOTALS:
-        return (
-            _TOTALS[rule](values, weights, area) if area > 0 and (len(values) or not len(sized)) else np.nan
-        )
-    if rule in _GROUPS:
-        return _GROUPS[rule](np.unique(cells[summary.of], return_counts=True)[1]) if len(sized) else np.nan
-    if rule == "mean over density":
-        mean, density = (_figure(Summary(part, summary.of), cells, area) for part in ("mean", "density"))
+        return _TOTALS[rule](values, weights, area) if area > 0 else np.nan
+    if rule == "mean diameter over density":
+        mean, density = (_figure(Summary(part), cells, area) for part in ("mean diameter", "density"))
         return mean / (density or np.nan)
-    return {"count": len(sized), "cut count": len(sized) - len(values)}[rule]
+    counted = ~cells["excluded"]
+    if rule in _GROUPS:
+        return (
+            _GROUPS[rule](np.unique(cells[summary.of][counted], return_counts=True)[1])
+            if counted.any()
+            else np.nan
+        )
+    if rule in ("least", "greatest"):
+        whole = cells[summary.of][counted & ~cells["cut"]]
+        return (whole.min() if rule == "least" else whole.max()) if len(whole) else np.nan
+    return {"count": counted.sum(), "cut count": (counted & cells["cut"]).sum()}[rule]
 
 
 def weighted_quantiles(values: np.ndarray, weights: np.ndarray, quantiles: list[float]) -> np.ndarray:

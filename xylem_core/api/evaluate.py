@@ -165,4 +165,4 @@ def _array(path: Path) -> np.ndarray:
         except (ValueError, EOFError) as error:
             raise InputError(f"{path} is not an array of numbers. Save it with numpy.save.") from error
     with open_mask(path) as mask:
-        return mask.read(0, 0, mask.height, mask.width) > 0
+        return mask.read_binary()

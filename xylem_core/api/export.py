@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -11,8 +12,10 @@ import numpy as np
 import pandas as pd
 
 from xylem_core.api.measure import measured
-from xylem_core.api.sources import Source, as_section, cell_table, check_output, name_of
+from xylem_core.api.sources import Source, as_section, cell_table, name_of
+from xylem_core.atomic import together
 from xylem_core.errors import InputError, XylemError
+from xylem_core.formats.outputs import check_output
 from xylem_core.formats.tables import Table, write_csv, write_xlsx
 from xylem_core.formats.tucson import write_rwl
 from xylem_core.progress import Progress, silent
@@ -21,10 +24,12 @@ from xylem_core.schema.names import distinct_names
 from xylem_core.schema.tables import RING_COLUMNS, TABLES
 from xylem_core.schema.vocabulary import FORMATS
 
+_log = logging.getLogger(__name__)
 _BY_SUFFIX = {suffix: name for name, kind in FORMATS.items() for suffix in kind["suffixes"]}
 _WIDTHS = ("width_um", "min_width_um", "max_width_um")
 
 
+@together()
 def export(
     sections: Source | Iterable[Source],
     format: str | None = None,
@@ -65,7 +70,7 @@ def export(
         raise InputError(f"Give the format of {output}: {', '.join(FORMATS)}.")
     if _BY_SUFFIX.get(output.suffix.lower(), kind) != kind:
         raise InputError(f"{output} is not a name for the format {kind}. Give another name, or a folder.")
-    check_output(output, sources)
+    check_output(output, (as_section(source).info for source in sources))
     names = distinct_names([_possible_names(*each) for each in enumerate(sources, 1)])
     named = dict(zip(names, sources, strict=True))
 
@@ -73,10 +78,13 @@ def export(
     def get(name: str) -> Measurement:
         (progress or silent)("Exporting", names.index(name) / len(named))
         try:
-            return measured(named[name])
+            found = measured(named[name])
         except XylemError as error:
             error.args = (f"{name}: {error}",) if len(named) > 1 else error.args
             raise
+        if kind in ("rwl", "roxas"):
+            _warn_of_flags(name, found, kind)
+        return found
 
     if kind == "mask":
         return [_mask(source, name, output, len(named)) for name, source in named.items()]
@@ -98,6 +106,12 @@ def export(
             1 if scale is None else scale,
         )
     return [output]
+
+
+def _warn_of_flags(name: str, measurement: Measurement, kind: str) -> None:
+    rings = measurement.rings
+    if flags := dict.fromkeys(" ".join(rings["flags"][rings["complete"]]).replace("missing", "").split()):
+        _log.warning("%s has flags, which the format %s cannot hold: %s.", name, kind, ", ".join(flags))
 
 
 def _possible_names(number: int, source: Source) -> list[str]:
@@ -168,7 +182,7 @@ def _check_variable(variable: str, scale: float | None) -> None:
 def _series(name: str, measurement: Measurement, variable: str) -> pd.Series:
     """By year. Only a missing ring is 0."""
     rings = measurement.rings
-    absent = np.array([zone.missing for zone in measurement.layout.zones], bool)
+    absent = np.array([ring.missing for ring in measurement.layout.rings], bool)
     values = rings[variable].astype(float)
     if len(zeros := rings["year"][rings["complete"] & ~absent & (values == 0)].dropna()):
         raise InputError(
@@ -184,6 +198,7 @@ def _mask(source: Source, name: str, output: Path, count: int) -> Path:
         output /= f"{name}_labels.tif"
     elif count > 1:
         raise InputError("Each section has its own mask. Give a folder, not a file name.")
+    check_output(output, [as_section(source).info])
     cells = cell_table(source)
     write_label_mask(cells.outlines, cells.columns["vessel_id"], as_section(source).info, output)
     return output

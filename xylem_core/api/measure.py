@@ -4,15 +4,15 @@ from pathlib import Path
 
 from xylem_core.anatomy.cells import CellTable
 from xylem_core.api.drawing import changed_layers, draw
-from xylem_core.api.sources import Source, as_section, cell_table
+from xylem_core.api.sources import Source, as_section, cell_table, folder_of
 from xylem_core.progress import Progress, silent
 from xylem_core.rings.measurement import Measurement
 from xylem_core.schema.keywords import takes
 from xylem_core.schema.options import DrawingOptions, MeasureOptions
 from xylem_core.schema.section import Section
 from xylem_core.schema.tables import VESSEL_COLUMNS
-from xylem_core.section.store import check_writable
-from xylem_core.section.writing import update_section
+from xylem_core.section.store import undisturbed
+from xylem_core.section.writing import write_results
 
 
 @takes(drawing=DrawingOptions, options=MeasureOptions)
@@ -49,20 +49,23 @@ def measure(
         If the boundaries, the pith and the dates describe no series of rings.
     """
     progress = progress or silent
+
+    def run() -> Measurement:
+        progress("Reading", 0)
+        before = as_section(source)
+        progress("Measuring", 0)
+        section = before.with_settings(measure=options.over(before.info.settings.measure))
+        section, layout = draw(section, drawing, folder_of(source))
+        table = cells or cell_table(source, progress)
+        progress("Measuring", 0.6)
+        measurement = Measurement(section, table, layout)
+        if path:
+            progress("Saving", 0)
+            _save(path, before, measurement)
+        return measurement
+
     path = source if isinstance(source, str | Path) and save else None
-    progress("Reading", 0)
-    before = as_section(source)
-    if path:
-        check_writable(path, overwrite=True)
-    progress("Measuring", 0)
-    section, layout = draw(before.with_settings(measure=options.over(before.info.settings.measure)), drawing)
-    cells = cells or cell_table(source, progress)
-    progress("Measuring", 0.6)
-    measurement = Measurement(section, cells, layout)
-    if path:
-        progress("Saving", 0)
-        _save(path, before, measurement)
-    return measurement
+    return undisturbed(path, run) if path else run()
 
 
 def measured(source: Source, progress: Progress | None = None) -> Measurement:
@@ -74,11 +77,12 @@ def _save(path: str | Path, before: Section, measurement: Measurement) -> None:
     section = measurement.drawn
     layers = {
         "vessels": measurement.vessel_table[list(VESSEL_COLUMNS)],
+        "snapped_boundaries": section.snapped_boundaries,
         "rings": measurement.rings,
         "profiles": measurement.profiles,
         "summary": measurement.summary.to_frame().T.infer_objects(),
         **changed_layers(before, section),
     }
-    update_section(
-        path, layers, measure=section.info.settings.measure, imported=section.info.settings.imported
+    write_results(
+        path, layers, measure=section.info.settings.measure, imported_at=section.info.settings.imported_at
     )

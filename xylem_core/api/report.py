@@ -5,9 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from xylem_core.api.measure import measured
-from xylem_core.api.sources import Source, check_output, name_of
+from xylem_core.api.sources import Source, as_section, name_of
 from xylem_core.atomic import atomic_path
 from xylem_core.errors import InputError
+from xylem_core.formats.outputs import check_output
 from xylem_core.formats.tucson import read_rwl
 from xylem_core.progress import Progress, silent
 from xylem_core.rings.crossdating import compare
@@ -43,7 +44,7 @@ def report(
     if output is None and not isinstance(section, str | Path):
         raise InputError("Give the name of the report, since this section has no file.")
     output = Path(str(section)).with_suffix(".html") if output is None else Path(output)
-    check_output(output, [section])
+    check_output(output, [as_section(section).info], [reference])
     measurement = measured(section, progress)
     (progress or silent)("Drawing", 0)
     comparison = None if reference is None else crossdate(measurement, reference)

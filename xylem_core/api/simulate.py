@@ -17,7 +17,7 @@ from xylem_core.simulation.camera import photograph
 from xylem_core.simulation.rng import Rng
 from xylem_core.simulation.truth import true_section
 
-FIBRE_UM = 14
+TYPICAL_FIBRE_UM = 14
 MOST_FIBRES, MOST_PIXELS = 1_000_000, 64_000_000
 
 
@@ -41,11 +41,11 @@ def simulate(
     truth
         Section: Its vessels, boundaries, damage and wood, in mm.
     """
-    ring_width = options.ring_width and options.ring_width / FIBRE_UM
+    ring_width = options.ring_width and options.ring_width / TYPICAL_FIBRE_UM
     specimen = Specimen(
         options.porosity, options.view, options.pith, options.stain, ring_width, options.damages
     )
-    width, height, cell_px = options.width, options.height, FIBRE_UM / options.pixel_size
+    width, height, cell_px = options.width, options.height, TYPICAL_FIBRE_UM / options.pixel_size
     if width * height > min(MOST_PIXELS, MOST_FIBRES * cell_px**2):
         raise InputError(
             f"The limits are {MOST_PIXELS:,} pixels and {MOST_FIBRES:,} fibres. Give a smaller size."

@@ -1,6 +1,6 @@
 """The forms in which a section can be given: a file, a `Section`, segmented vessels or a measurement."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar, TypeAlias
@@ -60,11 +60,6 @@ def name_of(source: Source) -> str:
     return Path(path or "section").stem
 
 
-def check_output(output: Path, sources: Iterable[Source]) -> None:
-    """Results must not take the place of a section or its image."""
-    if output.suffix.lower() == ".gpkg":
-        raise InputError(f"{output} is the name of a section file. Give another name for the output.")
-    for source in sources if output.is_file() else ():
-        image = as_section(source).info.image
-        if image and image.is_file() and output.samefile(image):
-            raise InputError(f"{output} is the section's image. Give another name for the output.")
+def folder_of(source: Source) -> Path | None:
+    """The folder of a section file."""
+    return Path(source).resolve().parent if isinstance(source, str | Path) else None

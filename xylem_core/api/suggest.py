@@ -10,8 +10,10 @@ from xylem_core.detection.suggestions import Suggestions, suggestions_for
 from xylem_core.progress import Progress, silent
 from xylem_core.schema.layers import LAYERS
 from xylem_core.schema.options import DeviceOptions
+from xylem_core.schema.provenance import SUGGESTION, with_source
 from xylem_core.section import Section, read_section, update_section
-from xylem_core.section.store import check_writable
+from xylem_core.section.reading import read_info
+from xylem_core.section.store import check_writable, undisturbed
 
 
 def suggest(
@@ -28,7 +30,7 @@ def suggest(
         A file, which gets them in layers that enter no statistic, or a `Section`, which only `accept`
         changes.
     accept
-        Add them to the drawn layers instead, and record that nobody looked at them.
+        Add them to the drawn layers instead, where they flag their rings as `unseen`.
     progress, device
         As for `segment`.
 
@@ -37,23 +39,30 @@ def suggest(
     Suggestions
         `boundaries`, `exclusions` and `pith` in mm, each with a `confidence` from 0 to 1.
     """
-    path = None if isinstance(section, Section) else Path(section)
     if not isinstance(section, Section):
         check_writable(section, overwrite=True)
-        section = read_section(section, vessels=False)
-    found = suggestions_for(section, ring_evidence(section.info, None, device, progress or silent))
-    layers = {f"suggested_{name}": layer.iloc[:0] if accept else layer for name, layer in vars(found).items()}
+    info = section.info if isinstance(section, Section) else read_info(section)
+    evidence = ring_evidence(info, None, device, progress or silent)
 
-    if accept:
-        layers |= {
-            name: _joined(name, getattr(section, name), new) for name, new in vars(found).items() if len(new)
+    def add() -> Suggestions:
+        # Read only now, so that what was drawn while the network ran is taken into account.
+        drawn = section if isinstance(section, Section) else read_section(section, vessels=False)
+        found = suggestions_for(drawn, evidence)
+        layers = {
+            f"suggested_{name}": layer.iloc[:0] if accept else layer for name, layer in vars(found).items()
         }
-        earlier = section.info.settings.accepted_unseen
-        unseen = {name: len(new) + earlier.get(name, 0) for name, new in vars(found).items()}
-        vars(section).update(layers, info=section.with_settings(accepted_unseen=unseen).info)
-    if path:
-        update_section(path, layers, accepted_unseen=section.info.settings.accepted_unseen)
-    return found
+        for name, new in vars(found).items():
+            if accept and len(new):
+                layers[name] = _joined(
+                    name, getattr(drawn, name), with_source(new, SUGGESTION, drawn.info.pixel_size)
+                )
+        if not isinstance(section, Section):
+            update_section(section, layers)
+        elif accept:
+            vars(section).update(layers)
+        return found
+
+    return add() if isinstance(section, Section) else undisturbed(section, add)
 
 
 def _joined(name: str, drawn: geopandas.GeoDataFrame, new: geopandas.GeoDataFrame) -> geopandas.GeoDataFrame:

@@ -52,7 +52,7 @@ def segment(
     from xylem_core.api.segment import segment_to_file
 
     output = output or Path(f"{image.stem}.gpkg")
-    with _overlaid(output, overlay), progress_bar() as progress:
+    with _overlaid(output, overlay, image, options.mask), progress_bar() as progress:
         count = segment_to_file(image, output, pixel_size, options, overwrite, progress)
     _log.info("Wrote %s vessels to %s.", f"{count:,}", output)
 
@@ -100,7 +100,7 @@ def analyze(
     output = output or Path(f"{image.stem}.gpkg")
     report = report or output.with_suffix(".html")
     options |= {"accept_suggestions": accept_suggestions, "report": report, "reference": reference}
-    with _overlaid(output, overlay), progress_bar() as progress:
+    with _overlaid(output, overlay, image, options["segmenting"].mask), progress_bar() as progress:
         measurement = xylem_core.analyze(
             image, pixel_size, output, overwrite=overwrite, progress=progress, **options
         )
@@ -131,12 +131,14 @@ def batch(
 
 
 @contextmanager
-def _overlaid(section: Path, picture: Path | None) -> Iterator[None]:
+def _overlaid(section: Path, picture: Path | None, *inputs: Path | None) -> Iterator[None]:
     """Check the picture's name before the work, and draw it afterwards."""
     if picture:
+        from xylem_core.formats.outputs import check_output
         from xylem_core.formats.overlay import check_picture_name
 
         check_picture_name(picture)
+        check_output(picture, inputs=inputs)
     yield
     if picture:
         xylem_core.write_overlay(section, picture)

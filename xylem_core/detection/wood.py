@@ -5,7 +5,6 @@ import numpy as np
 import shapely
 
 from xylem_core.detection.regions import regions
-from xylem_core.imaging.image import Image
 from xylem_core.inference.card import CONTEXT_STRIDE
 from xylem_core.inference.view import View
 
@@ -60,21 +59,3 @@ class WoodMap:
         tissue = inside & ((tone <= blank) | (vessel > 0))
         edges, _ = cv2.findContours(tissue.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         return wood * cv2.fillConvexPoly(np.zeros_like(wood), cv2.convexHull(np.concatenate(edges)), 1)
-
-
-def opaque(image: Image, wood: shapely.Geometry | None) -> shapely.Geometry | None:
-    """What the user erased from the image is not wood."""
-    if not image.has_alpha:
-        return wood
-    shape = np.ceil(
-        np.array([image.height, image.width]) / max(1, max(image.height, image.width) / 4000)
-    ).astype(int)
-    erased = regions(
-        ~image.read_opacity(0, 0, image.height, image.width, (int(shape[0]), int(shape[1]))), 4, 4, 0.5
-    )
-    if not len(erased):
-        return wood
-    erased = shapely.transform(
-        shapely.multipolygons(erased), lambda p: p * (image.width, image.height) / shape[::-1]
-    )
-    return (wood or shapely.box(0, 0, image.width, image.height)) - erased or None

@@ -64,5 +64,7 @@ def pick(state: dict[str, Any], point: list[float]) -> str:
 
 def _chunks(staged: str) -> Iterator[dict[str, np.ndarray]]:
     for vessels in iter_vessels(staged):
-        names = [name for name in (*SEGMENTED, "geometry") if name not in ("vessel_id", "excluded")]
+        names = [
+            name for name in (*SEGMENTED, "geometry") if name not in ("vessel_id", "excluded", "excluded_by")
+        ]
         yield {name: vessels[name].to_numpy() for name in names}

@@ -6,6 +6,7 @@ import numpy as np
 import rasterio
 import rasterio.features
 import rasterio.shutil
+from rasterio.io import MemoryFile
 from rasterio.transform import Affine
 
 from xylem_core.anatomy.outlines import OutlineStore
@@ -29,8 +30,9 @@ def write_label_mask(outlines: OutlineStore, ids: np.ndarray, info: SectionInfo,
             shapes, window[2:], transform=Affine.translation(*window[1::-1]), dtype=dtype
         )
 
-    with atomic_path(path) as temporary:
-        tiff = temporary.with_suffix(".tif") if png else temporary
-        with tiled_tiff(tiff, (info.height, info.width, 1), dtype, labels, compress="deflate") as mask:
+    # GDAL keeps quiet about a disk that fills up as it closes a file. Compressed labels fit in memory.
+    with MemoryFile(ext="tif") as tiff, MemoryFile(ext="png") as copy, atomic_path(path) as temporary:
+        with tiled_tiff(tiff.name, (info.height, info.width, 1), dtype, labels, compress="deflate") as mask:
             if png:
-                rasterio.shutil.copy(mask, temporary, driver="PNG")
+                rasterio.shutil.copy(mask, copy.name, driver="PNG")
+        temporary.write_bytes((copy if png else tiff).getbuffer())

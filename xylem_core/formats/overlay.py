@@ -10,10 +10,11 @@ import shapely
 
 from xylem_core.atomic import atomic_path
 from xylem_core.errors import ImageError, InputError
+from xylem_core.formats.outputs import check_output
 from xylem_core.imaging.image import open_section_image
 from xylem_core.schema.vocabulary import COLOURS
 from xylem_core.section import Section, SectionInfo, read_section
-from xylem_core.section.reading import iter_outlines
+from xylem_core.section.reading import iter_outlines, read_info
 
 _log = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ def overlay(
     canvas.tint(excluded_area, COLOURS["exclusions"], 0.3)
     for name in ("wood", "exclusions", "boundaries"):
         canvas.stroke(getattr(section, name).geometry.to_numpy(), COLOURS[name], canvas.pen)
+    canvas.stroke(section.snapped_boundaries.geometry.to_numpy(), COLOURS["snapped"], 1)
     pith = shapely.buffer(section.pith.geometry.to_numpy(), 2 * canvas.pen / canvas.scale[0])
     canvas.stroke(pith, COLOURS["boundaries"], 4 * canvas.pen)
     years = section.rings.reindex(columns=["year"]).year
@@ -73,6 +75,7 @@ def write_overlay(section: Section | str | Path, output_path: str | Path, max_si
         A larger image is reduced to this many pixels.
     """
     suffix = check_picture_name(output_path)
+    check_output(output_path, [section.info if isinstance(section, Section) else read_info(section)])
     _, data = cv2.imencode(suffix, cv2.cvtColor(overlay(section, max_side), cv2.COLOR_RGB2BGR))
     with atomic_path(output_path) as temporary:
         temporary.write_bytes(data.tobytes())

@@ -1,5 +1,6 @@
 """CSV and Excel tables in which text stays text."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,7 +12,7 @@ from xylem_core.atomic import atomic_path
 Table: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]  # whole, or in parts with the same columns
 _CHUNK = 20_000
 _SHEET_ROWS = 1_048_575  # Excel's limit, less the header
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(?![+-]?\d+([.,]\d+)?([eE][+-]?\d+)?\Z)(?=\s*[=+\-@]|[\t\r])"  # a signed number is no formula
 
 
 def _chunks(table: Table) -> Iterable[pd.DataFrame]:
@@ -25,8 +26,8 @@ def write_csv(table: Table, path: str | Path) -> None:
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8-sig", newline="") as file:
         for number, chunk in enumerate(_chunks(table)):
             texts = chunk.select_dtypes(["object", "string", "category"]).astype(object)
-            chunk[texts.columns] = texts.replace(_FORMULA, r"'\1", regex=True)
-            header = chunk.columns.astype(str).str.replace(_FORMULA, r"'\1", regex=True).tolist()
+            chunk[texts.columns] = texts.replace(_FORMULA, "'", regex=True)
+            header = [re.sub(_FORMULA, "'", str(name)) for name in chunk.columns]
             chunk.to_csv(file, index=False, header=not number and header)
 
 

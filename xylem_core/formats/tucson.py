@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count, groupby
+from itertools import chain, count, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _log = logging.getLogger(__name__)
 
 LARGEST = 99_999  # a sixth digit would join two columns
 PER_MM = {-9999: 1000, 999: 100}  # the end marker tells the unit
-_FIXED = re.compile(r"(.{7}(?=-\d{4})|.{8})(-\d{4}|[ \d-]{3}\d)((?:[ \d-]{5}\d){1,11})(?:\s*|\s{2,}\D.*)")
+_FIXED = re.compile(r"(.{7}(?=-\d{4})|.{8})(-\d{4}|[ \d-]{3}\d)((?: *-?\d++)++)(?:\s*|\s{2,}[^\s\d-].*)")
 _HEADER = re.compile(r"#|.{1,8}\s[123](\s+\D|\s*$)")
 
 
@@ -113,37 +113,53 @@ def read_rwl(path: str | Path) -> pd.DataFrame:
     DataFrame
         Widths in mm, with a row for each year and a column for each series.
     """
+    flaws: list[str] = []
     series: dict[str, dict[int, float]] = {}
-    for run in _runs(_lines(Path(path))):
+    for run in _runs(_lines(Path(path), flaws)):
         first, last = run[0], run[-1]
-        values = [value for line in run for value in line.values]
-        while len(values) > 1 and values[-1] in (0, 9990):  # padding after the marker
-            values.pop()
-        values = values[: values.index(-9999) + 1] if -9999 in values else values
-        if values[-1] == 999 and any(line.values[-1] == 999 for line in run[:-1]):
-            values = [-1 if value == 999 else value for value in values[:-1]] + [999]  # a marker, then a gap
-        if values[-1] not in PER_MM:
-            raise InputError(
-                f"{path}, line {last.number}: the series {last.name} breaks off without 999 or -9999, so its "
+        if (widths := _widths(run)) is None:
+            flaws.append(
+                f"line {last.number}: the series {last.name} breaks off without 999 or -9999, so its "
                 "unit is not known. Add that marker, or correct the year of the next line."
             )
-        known = series.setdefault(first.name, {})
-        for year, value in enumerate(values[:-1], first.year):
-            width = value / PER_MM[values[-1]]
-            if value >= 0 and known.setdefault(year, width) != width:  # a negative value marks a gap
-                raise InputError(
-                    f"{path}, line {first.number}: two different series are named {first.name}, and both "
-                    f"have the year {year}. Rename one."
-                )
+            continue
+        names = chain([first.name], (f"{first.name} ({number})" for number in count(2)))
+        name = next(n for n in names if all(series.get(n, {}).get(y, w) == w for y, w in widths.items()))
+        if name != first.name:
+            _log.warning(
+                "%s, line %d: another series is named %s, so this is %s.",
+                path,
+                first.number,
+                first.name,
+                name,
+            )
+        series.setdefault(name, {}).update(widths)
     years = [year for known in series.values() for year in known]
     if not years:
-        raise InputError(
-            f"{path} holds no series in Tucson format (id, year, up to ten whole numbers a line)."
-        )
+        nothing = f"{path} holds no series in Tucson format (id, year, up to ten whole numbers a line)."
+        raise InputError(f"{path}, {flaws[0]}" if flaws else nothing)
+    for flaw in flaws:
+        _log.warning("%s, %s That part is left out.", path, flaw)
     return pd.DataFrame(series, index=pd.RangeIndex(min(years), max(years) + 1, name="year"), dtype=float)
 
 
-def _lines(path: Path) -> Iterator[_Line]:
+def _widths(run: list[_Line]) -> dict[int, float] | None:
+    """In mm by year. None if no marker at the end tells the unit."""
+    values = [value for line in run for value in line.values]
+    while len(values) > 1 and values[-1] in (0, 9990):  # padding after the marker
+        values.pop()
+    values = values[: values.index(-9999) + 1] if -9999 in values else values
+    if values[-1] == 999 and any(line.values[-1] == 999 for line in run[:-1]):
+        values = [-1 if value == 999 else value for value in values[:-1]] + [999]  # a marker, then a gap
+    if values[-1] not in PER_MM:
+        return None
+    years = enumerate(values[:-1], run[0].year)
+    return {
+        year: value / PER_MM[values[-1]] for year, value in years if value >= 0
+    }  # a negative one is a gap
+
+
+def _lines(path: Path, flaws: list[str]) -> Iterator[_Line]:
     begun = False
     for number, text in enumerate(path.read_text("utf-8-sig", errors="replace").split("\n"), 1):
         text = text.rstrip(" \t;,\x1a")
@@ -152,9 +168,7 @@ def _lines(path: Path) -> Iterator[_Line]:
             raise InputError(
                 f"{path}, line {number} has decimal commas. A .rwl holds whole numbers: export one."
             )
-        if (fixed := _FIXED.fullmatch(text)) and not re.search(r"[\t;,]", fixed[1]):
-            cells = [fixed[1].strip(), fixed[2], *re.findall(".{6}", fixed[3])]
-            words = cells if all(re.fullmatch(r" *-?\d+", cell) for cell in cells[1:]) else words
+        words = _cells(text) or words
         numeric = [bool(re.fullmatch(r" *-?\d{1,6}", word)) for word in words[1:]]
         if not text or text.startswith("#"):
             continue
@@ -162,10 +176,23 @@ def _lines(path: Path) -> Iterator[_Line]:
             begun = True
             yield _Line(number, words[0], int(words[1]), [int(word) for word in words[2:]])
         elif not _HEADER.match(text) and (begun or sum(numeric) > max(2, len(numeric) / 2)):
-            raise InputError(
-                f"{path}, line {number}: {text[:30]!r} is not Tucson format (id, year, up to ten whole "
+            flaws.append(
+                f"line {number}: {text[:30]!r} is not Tucson format (id, year, up to ten whole "
                 "numbers). Correct the line, or save the file as .rwl from your tree-ring program."
             )
+
+
+def _cells(text: str) -> list[str] | None:
+    """The id, year and values of a line in fixed columns, where an id may touch its year, and a value the next."""
+    if not (fixed := _FIXED.fullmatch(text)) or re.search(r"[\t;,]", fixed[1]):
+        return None
+    # Spaces part the values wherever there are any, so a number that is out of its column is still read whole.
+    values = [
+        value
+        for word in re.findall(r"-?\d+", fixed[3])
+        for value in [word[max(0, end - 6) : end] for end in range(len(word) % 6 or 6, len(word) + 1, 6)]
+    ]
+    return [fixed[1].strip(), fixed[2], *values]
 
 
 def _runs(lines: Iterable[_Line]) -> Iterator[list[_Line]]:

@@ -1,5 +1,6 @@
 """A copy of the image that QGIS pans quickly: tiled, with overviews, in the colours that the model sees."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from rasterio.enums import Resampling
 
 from xylem_core.atomic import atomic_path
+from xylem_core.errors import ImageError
 from xylem_core.imaging.image import Image
 from xylem_core.imaging.tiled import TILE, tiled_tiff
 from xylem_core.progress import Progress
@@ -24,6 +26,10 @@ def display_copy(image: Image, checksum: str, pixel_size: float, cache: Path, pr
         _make_room(cache)
         with atomic_path(copy) as partial:
             _write_pyramid(image, partial, progress)
+            if shutil.disk_usage(cache).free < 2**20:  # GDAL keeps quiet about a disk that fills up
+                raise ImageError(
+                    f"The disk of {cache} is full, so the image cannot be shown. Make room there."
+                )
     copy.touch()
     # One name for each pixel size: QGIS writes its own idea of a VRT back when it closes it.
     placed = copy.with_name(f"{copy.stem}-{pixel_size!r}.vrt")

@@ -13,7 +13,8 @@ import numpy as np
 
 from xylem_core.errors import ImageError
 from xylem_core.imaging.checksum import checksum
-from xylem_core.imaging.raster import Picture, Raster, open_raster
+from xylem_core.imaging.formats import open_raster
+from xylem_core.imaging.raster import Picture, Raster
 from xylem_core.imaging.resampling import resize
 from xylem_core.schema.options import check_pixel_size
 from xylem_core.schema.section import SectionInfo
@@ -50,11 +51,16 @@ class Image:
         """A window as uint8 (rows, columns, 3), resized to `shape` if given. Transparent reads as white."""
         return resize(self._rgb(self._stored(top, left, height, width, shape)), shape or (height, width))
 
+    @cached_property
+    def checksum(self) -> str:
+        """The SHA-256 by which the image is known."""
+        return self._raster.checksum
+
     def section_info(
         self, pixel_size: float, model: str = "", settings: Settings | None = None
     ) -> SectionInfo:
         """What a section of this image records about it. `pixel_size` is in µm."""
-        digest = checksum(self.path) if self.path else ""
+        digest = self.checksum
         return SectionInfo(
             self.path, digest, self.width, self.height, pixel_size, model, settings or Settings()
         )
@@ -92,14 +98,11 @@ class Image:
             return 255
         if raster.dtype.itemsize == 1:
             return 1 if raster.dtype == bool else 2 ** int(raster.tags.get("NBITS", 8)) - 1
-        brightest = 0.0
-        for strip in raster.strips():
-            colours = strip[..., : self._colours]
-            if raster.dtype.kind == "f":
-                colours = np.nan_to_num(colours, posinf=0)
-            brightest = max(brightest, float(colours.max()))
-            if raster.dtype == np.uint16 and brightest >= 2**14:
-                break
+        values = np.concatenate([strip[::2, ::2, : self._colours].ravel()[::5] for strip in raster.samples()])
+        values = values[np.isfinite(values)]
+        # Hot pixels and a scale bar that was burnt in are brighter than the camera's white.
+        dimmer = values[values < values.max(initial=0)]
+        brightest = float(np.quantile(dimmer, 0.995)) if dimmer.any() else float(values.max(initial=0))
         if raster.dtype.kind == "f" and brightest < 2:  # filters overshoot 1 a little
             return 1
         return next((2**bits - 1 for bits in _CAMERA_DEPTHS if brightest < 2**bits), brightest)
@@ -139,11 +142,16 @@ def open_section_image(info: SectionInfo) -> Iterator[Image]:
                 f"{info.image} is {image.width} × {image.height} px, but the section was made from "
                 f"{info.width} × {info.height}. Give the original with `xylem relink`."
             )
+        if info.checksum not in ("", checksum(info.image)):
+            raise ImageError(
+                f"{info.image} is not the file that the section was made from. Give the original with "
+                "`xylem relink`, or if it is the same picture saved again, that with --force."
+            )
         yield image
 
 
 def section_image(info: SectionInfo) -> Path:
-    """The path of a section's image, if it is there and of the right size."""
+    """The path of a section's image, if it is there and is the right one."""
     with open_section_image(info):
         return Path(info.image or "")
 
@@ -163,11 +171,11 @@ def resolve_pixel_size(image: Image, given: float | None) -> float:
         return given
     if image.pixel_size is None:
         raise ImageError(
-            f"{name} has no OME or ImageJ calibration. Give the pixel size in µm with --pixel-size: "
+            f"{name} is not calibrated. Give the pixel size in µm with --pixel-size: "
             "a scale bar's length in µm divided by its length in pixels."
         )
     _log.info("Pixel size from the calibration of %s: %g µm.", name, image.pixel_size)
-    return image.pixel_size
+    return check_pixel_size(image.pixel_size)
 
 
 def is_square(sides: tuple[float, float]) -> bool:

@@ -1,5 +1,6 @@
 """A binary or label image as integer labels, however it was saved."""
 
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
@@ -7,11 +8,19 @@ from functools import cached_property
 import numpy as np
 
 from xylem_core.errors import ImageError
-from xylem_core.imaging.raster import Picture, Raster, open_raster
+from xylem_core.imaging.formats import open_raster
+from xylem_core.imaging.mask_coding import (
+    WIDEST_OUTLINE,
+    MaskCoding,
+    decode_mask,
+    find_coding,
+    soft_threshold,
+)
+from xylem_core.imaging.raster import Picture, Raster
 
 
 class Mask:
-    """Windows of an open mask. Zero, black and transparent are background."""
+    """Windows of an open mask."""
 
     def __init__(self, raster: Raster) -> None:
         if raster.bands > 4:
@@ -19,12 +28,27 @@ class Mask:
         self._raster = raster
         self.path, self.height, self.width = raster.path, raster.height, raster.width
 
+    @property
+    def checksum(self) -> str:
+        """The SHA-256 by which the mask is known."""
+        return self._raster.checksum
+
     def read(self, top: int, left: int, height: int, width: int) -> np.ndarray:
-        """A window as integer labels (rows, columns)."""
-        labels = self._labels(self._raster.read(top, left, height, width))
-        if self._threshold is not None:
-            return (labels > self._threshold).astype(np.uint8)
-        return labels if labels.dtype.kind in "iu" else labels.astype(np.int64)
+        """A window as integer labels (rows, columns), with 0 for all that is no cell."""
+        margin = 0 if self._coding.outline is None else 2 * WIDEST_OUTLINE
+        above, before = min(top, margin), min(left, margin)
+        rows, columns = min(height + margin, self.height - top), min(width + margin, self.width - left)
+        values = self._labels(self._raster.read(top - above, left - before, above + rows, before + columns))
+        return decode_mask(values, self._coding)[above : above + height, before : before + width]
+
+    def read_binary(self) -> np.ndarray:
+        """A whole mask of thin structures. Its background is the larger part, whatever encloses what."""
+        values = self._labels(self._raster.read(0, 0, self.height, self.width))
+        bright = values > (self._cut(values) or values.min())
+        return bright if bright.mean() <= 0.5 else ~bright
+
+    def _cut(self, values: np.ndarray) -> float | None:
+        return soft_threshold(values, lossy=self._raster.driver == "JPEG")
 
     def _labels(self, pixels: np.ndarray) -> np.ndarray:
         raster = self._raster
@@ -53,29 +77,17 @@ class Mask:
         return np.where(background, 0, values + 1)
 
     @cached_property
-    def _threshold(self) -> float | None:
-        """Where to cut a binary mask that has soft edges; None where every value is a label."""
-        counts = np.zeros(257, np.int64)
-        border: list[np.ndarray] = []
-        brightest, fractional = 0.0, False
-        for strip in self._raster.strips():
-            labels = self._labels(strip)
-            border += [labels[:, 0].copy(), labels[:, -1].copy()] + ([] if border else [labels[0].copy()])
-            brightest = max(brightest, float(labels.max()))
-            fractional |= labels.dtype.kind == "f" and bool((labels % 1).any())
-            counts += np.bincount(labels[::3, ::3].astype(np.int64).clip(0, 256).ravel(), minlength=257)
-        border.append(labels[-1])
-
-        smoothed = brightest == 255 and np.count_nonzero(counts) > 8 and counts[255] > counts[1:255].sum()
-        threshold = brightest / 2 if fractional or smoothed or self._raster.driver == "JPEG" else None
-        edge = np.concatenate(border)
-        values, lengths = np.unique(edge if threshold is None else edge > threshold, return_counts=True)
-        if values[lengths.argmax()] and lengths.max() > 0.6 * edge.size and np.count_nonzero(counts) > 1:
-            raise ImageError(
-                f"{self._raster.name} seems inverted: one value other than 0 runs round most of its edge. "
-                "In a mask the background is 0 (black). In Fiji, use Edit > Invert."
+    def _coding(self) -> MaskCoding:
+        """Read from the part with the most edges in it."""
+        bands = (
+            self._labels(band)
+            for strip in self._raster.strips()
+            for band in np.array_split(
+                strip, math.ceil(strip[..., 0].size / 8e6), axis=int(self.width > len(strip))
             )
-        return threshold
+        )
+        values = max(bands, key=lambda band: np.count_nonzero(band[::4, 1:] != band[::4, :-1]))
+        return find_coding(values, self._cut(values), self._raster.name)
 
 
 def _colour_labels(rgb: np.ndarray) -> np.ndarray:
@@ -87,6 +99,6 @@ def _colour_labels(rgb: np.ndarray) -> np.ndarray:
 
 @contextmanager
 def open_mask(source: Picture) -> Iterator[Mask]:
-    """Open a file, or wrap an array: 0/1, 0/255, one label or one colour for each vessel."""
+    """Open a file, or wrap an array: binary, with one label or colour for each vessel, or with outlines."""
     with closing(open_raster(source)) as raster:
         yield Mask(raster)

@@ -17,7 +17,7 @@ _COLUMNS = 16 * TILE  # written at a time
 
 @contextmanager
 def tiled_tiff(
-    path: Path, shape: tuple[int, int, int], dtype: Any, read: Callable[..., np.ndarray], **options: Any
+    path: str | Path, shape: tuple[int, int, int], dtype: Any, read: Callable[..., np.ndarray], **options: Any
 ) -> Iterator[Any]:
     """Write the file, and keep it open for more, such as overviews.
 

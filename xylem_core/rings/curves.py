@@ -9,22 +9,25 @@ from scipy.spatial import cKDTree
 from xylem_core.anatomy.polygons import parts
 from xylem_core.rings.polylines import along, cross, smoothed, travelled, unit
 
-LEAST_SMOOTHING = 0.05  # mm; keeps waves of 0.5 mm and removes those of 0.1 mm
-CLICKED = 0.18  # mm; a line with vertices this far apart was not drawn freehand, and keeps its corners
+# Both in tolerances.
+LEAST_SMOOTHING = 2.5  # keeps waves ten times as long, and removes those twice as long
+CLICKED = 9  # a line with vertices this far apart was not drawn freehand, and keeps its corners
 
 
 class SmoothedLine:
     """One line. `drawn` and `smooth` are corresponding points, at distances `steps` along the drawn line."""
 
-    def __init__(self, line: shapely.LineString, smoothing: float = 0) -> None:
+    def __init__(self, line: shapely.LineString, tolerance: float, smoothing: float = 0) -> None:
         self.vertices = shapely.get_coordinates(line)
         self.closed, length = bool(line.is_closed), line.length
         if self.closed:  # so that it does not matter where the loop was begun
             first = np.diff(travelled(self.vertices)).round(9).argmax()
             self.vertices = np.vstack([self.vertices[first:-1], self.vertices[: first + 1]])
-        clicked = length / shapely.get_num_points(line.simplify(1e-9, preserve_topology=False)) > CLICKED
-        count = int(np.clip(2.5 * length / LEAST_SMOOTHING, 400, 20_000))
-        sigma = max(_jitter_scale(self.vertices), 1e-6 if clicked else max(LEAST_SMOOTHING, smoothing))
+        corners = shapely.get_num_points(line.simplify(1e-7 * tolerance, preserve_topology=False))
+        least = LEAST_SMOOTHING * tolerance
+        count = int(np.clip(2.5 * length / least + 1e-6, 400, 20_000))
+        sigma = 1e-4 * tolerance if length / corners > CLICKED * tolerance else max(least, smoothing)
+        sigma = max(sigma, _jitter_scale(self.vertices))
         sigma = min(sigma, length / (30 if self.closed else 15))
         self.steps = np.linspace(0, length, count + 1)
         self.drawn = along(self.vertices, self.steps)
@@ -46,7 +49,7 @@ def _jitter_scale(vertices: np.ndarray) -> float:
 
 
 class Projection(NamedTuple):
-    """Where points fall on a index."""
+    """Where points fall on a boundary."""
 
     distance: np.ndarray
     side: np.ndarray  # distance from the tangent there, positive on the left
@@ -59,8 +62,10 @@ class Projection(NamedTuple):
 class LineIndex:
     """The lines of one boundary: as drawn, or with `smoothing` blurred over at least that many mm."""
 
-    def __init__(self, lines: shapely.Geometry, smoothing: float | None = None) -> None:
-        self.curves = [SmoothedLine(line, smoothing or 0) for line in parts(lines, 1) if line.length > 0]
+    def __init__(self, lines: shapely.Geometry, tolerance: float, smoothing: float | None = None) -> None:
+        self.curves = [
+            SmoothedLine(line, tolerance, smoothing or 0) for line in parts(lines, 1) if line.length > 0
+        ]
         points = [curve.drawn if smoothing is None else curve.smooth for curve in self.curves]
         self._starts = np.vstack([p[:-1] for p in points])
         self._steps = np.vstack([np.diff(p, axis=0) for p in points])

@@ -9,14 +9,15 @@ from geopandas import GeoDataFrame
 
 from xylem_core.anatomy.polygons import parts, point_inside, repaired
 from xylem_core.errors import DirectionError, InputError
+from xylem_core.rings.canvas import Canvas
 from xylem_core.rings.curves import LineIndex
 from xylem_core.rings.polylines import TOUCH, clipped, cross, samples, unit
-from xylem_core.rings.strokes import DrawingArea, Stroke, ring_error
+from xylem_core.rings.strokes import Stroke, ring_error
 from xylem_core.schema.coordinates import SLIDE_CRS, to_section
 from xylem_core.schema.section import Section, SectionInfo
 
 SIDES = {"top": (0, 1), "bottom": (0, -1), "left": (-1, 0), "right": (1, 0)}
-FAR = 1e6  # mm
+FAR = 1e6  # mm; a pith this far off gives only a direction
 LEAST_SQUARENESS = np.cos(np.radians(70))
 
 
@@ -66,10 +67,9 @@ def read_pith(section: Section) -> Pith | None:
     return Pith(points[0], far=False)
 
 
-def oriented(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea) -> tuple[list[Stroke], Pith]:
-    """Strokes that run with the pith on their left, and the pith that says so."""
-    pith = _checked_pith(strokes, pith, canvas)
-    inside = [clipped(stroke.geometry, canvas.domain) for stroke in strokes]
+def oriented(strokes: list[Stroke], pith: Pith, canvas: Canvas) -> list[Stroke]:
+    """The strokes, each running with the pith on its left."""
+    inside = [clipped(stroke.line, canvas.domain) for stroke in strokes]
     sweeps = np.array([_sweep(stroke, pith, canvas) for stroke in strokes])
     if pith.far and np.abs(sweeps).sum() * FAR < LEAST_SQUARENESS * sum(map(_span, inside)):
         raise DirectionError(
@@ -88,10 +88,11 @@ def oriented(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea) -> t
                     signs[other] = signs[one] * _agreement(strokes[one], strokes[other], canvas)
                     cluster.append(other)
         signs[cluster] *= np.sign(signs[cluster] @ sweeps[cluster]) or 1
-    return [s if sign > 0 else s.reversed() for s, sign in zip(strokes, signs, strict=True)], pith
+    return [stroke.through(stroke.points[:: int(sign)]) for stroke, sign in zip(strokes, signs, strict=True)]
 
 
-def _checked_pith(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea) -> Pith:
+def checked_pith(strokes: list[Stroke], pith: Pith | None, canvas: Canvas) -> Pith:
+    """The given pith if the strokes agree with it, or else the one that their loops or dates tell."""
     loops = sorted((s for s in strokes if s.loop), key=lambda stroke: shapely.area(stroke.loop))
     if loops:
         innermost = repaired([loops[0].loop])[0]
@@ -103,7 +104,7 @@ def _checked_pith(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea)
                 raise ring_error(
                     f"{stroke.name} is closed, at {{place}}, but the pith is not inside it. Closed "
                     "boundaries go round the pith and each other: move the pith, or delete the stray loop.",
-                    stroke.geometry,
+                    stroke.line,
                 )
     if pith is not None:
         return pith
@@ -114,48 +115,47 @@ def _checked_pith(strokes: list[Stroke], pith: Pith | None, canvas: DrawingArea)
             "left or right) or its position, or date two boundaries."
         )
     oldest, youngest = dated[0], dated[-1]
-    points = shapely.get_coordinates(samples(youngest.geometry & canvas.domain))
-    left = np.median(LineIndex(oldest.geometry).nearest(points).side) > 0
+    points = shapely.get_coordinates(samples(youngest.line & canvas.domain))
+    left = np.median(LineIndex(oldest.line, canvas.tolerance).nearest(points).side) > 0
     chord = unit(sum(line[-1] - line[0] for line in _inside(oldest, canvas)) + np.zeros(2))
     return Pith(points[0] + FAR * chord[::-1] * ((1, -1) if left else (-1, 1)), far=True)
 
 
-def _inside(stroke: Stroke, canvas: DrawingArea) -> list[np.ndarray]:
-    return [
-        shapely.get_coordinates(line)
-        for line in parts([clipped(line, canvas.domain) for line in stroke.lines], 1)
-    ]
+def _inside(stroke: Stroke, canvas: Canvas) -> list[np.ndarray]:
+    return [shapely.get_coordinates(line) for line in parts(clipped(stroke.line, canvas.domain), 1)]
 
 
 def _span(lines: shapely.Geometry) -> float:
     return 2 * shapely.minimum_bounding_radius(lines)
 
 
-def _sweep(stroke: Stroke, pith: Pith, canvas: DrawingArea) -> float:
+def _sweep(stroke: Stroke, pith: Pith, canvas: Canvas) -> float:
     """The angle through which the stroke turns anticlockwise round the pith."""
-    lines = _inside(stroke, canvas) if not stroke.loop else map(shapely.get_coordinates, stroke.lines)
+    lines = _inside(stroke, canvas) if not stroke.loop else [stroke.points]
     rays = [line - pith.point for line in lines]
     return sum(
         np.arctan2(cross(r[:-1], np.diff(r, axis=0)), (r[:-1] * r[1:]).sum(axis=1)).sum() for r in rays
     )
 
 
-def _agreement(one: Stroke, other: Stroke, canvas: DrawingArea) -> int:
+def _agreement(one: Stroke, other: Stroke, canvas: Canvas) -> int:
     """1 if two neighbours run the same way, and −1 if not."""
     shorter, longer = sorted((one, other), key=canvas.length)
-    points = shapely.get_coordinates(samples(shorter.geometry & canvas.domain))
-    own, beside = (LineIndex(stroke.geometry).nearest(points).tangent for stroke in (shorter, longer))
+    points = shapely.get_coordinates(samples(shorter.line & canvas.domain))
+    own, beside = (
+        LineIndex(stroke.line, canvas.tolerance).nearest(points).tangent for stroke in (shorter, longer)
+    )
     cosine = (own * beside).sum(axis=1).mean()
     if abs(cosine) < LEAST_SQUARENESS:
         raise ring_error(
             f"{shorter.name} meets {longer.name} at {{place}}, but runs across the rings, not along them. "
             "Delete it, or draw it again.",
-            one.geometry & other.geometry or shorter.geometry,
+            one.line & other.line or shorter.line,
         )
     return 1 if cosine > 0 else -1
 
 
-def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, canvas: DrawingArea) -> None:
+def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, canvas: Canvas) -> None:
     """Refuse an area with years that rise, or fall, towards two opposite sides.
 
     Only the middle of a core through the pith is like that, and there the boundaries bend round the pith.
@@ -165,14 +165,14 @@ def check_opposed(strokes: list[Stroke], face_is_inside: bool, pith: Pith, canva
         chords = unit(np.array([first[-1] - first[0], second[-1] - second[0]]))
         between = (second.mean(axis=0) - first.mean(axis=0)) * (1 if face_is_inside else -1)
         facing = chords[0] @ chords[1] < -0.5 and cross(chords[0], between) > 0 > cross(chords[1], between)
-        if one.geometry.dwithin(other.geometry, TOUCH) or not facing:
+        if one.line.dwithin(other.line, TOUCH) or not facing:
             continue
         if not (face_is_inside and _bends(first, pith) and _bends(second, pith)):
             raise ring_error(
                 f"seen from the pith, the years run in opposite directions at {one.name} and {other.name}, "
                 "near {place}. Put the pith on the side of the oldest ring. In a core that runs through the "
                 "pith, draw the innermost boundaries curved round it.",
-                shapely.shortest_line(one.geometry, other.geometry).centroid,
+                shapely.shortest_line(one.line, other.line).centroid,
             )
 
 
@@ -182,3 +182,39 @@ def _bends(points: np.ndarray, pith: Pith) -> bool:
     angle = np.arctan2(cross(start, stop), start @ stop) % (2 * np.pi)
     segment = np.hypot(*start) * np.hypot(*stop) * (angle - np.sin(angle)) / 2
     return bool(cross(points[:-1] - points[0], points[1:] - points[0]).sum() / 2 > segment / 4)
+
+
+def check_side(lines: list[shapely.Geometry], canvas: Canvas) -> None:
+    """Refuse a side given for the pith if the first boundaries are arcs that lie beyond it.
+
+    `lines` run with that side on their left, in order from it. Those beyond the pith then bend away from it.
+    """
+    arcs = [_arc(max(parts(line, 1), key=shapely.length)) for line in lines if line.length]
+    beyond = next((count for count, (_, _, turn) in enumerate(arcs) if turn > -0.05), len(arcs))
+    if not beyond:
+        return
+    middle, centre, turn = arcs[beyond - 1]
+    if beyond < len(arcs):  # the next arc must bend round the same point
+        facing, its_centre, its_turn = arcs[beyond]
+        apart = np.hypot(*(centre - middle)) + np.hypot(*(its_centre - facing))
+        encircled = min(-turn, its_turn) > 0.2 and apart < 2.5 * np.hypot(*(facing - middle))
+    else:
+        encircled = -turn > (0.35 if beyond > 1 else 1) and canvas.domain.envelope.dwithin(
+            shapely.Point(centre), canvas.stray
+        )
+    if encircled:
+        raise DirectionError(
+            f"The boundaries bend round a pith near x = {centre[0]:.3f}, y = {centre[1]:.3f} mm, so some lie "
+            "beyond it as seen from the side given. Give the pith's position instead of a side.",
+            (float(centre[0]), float(centre[1])),
+        )
+
+
+def _arc(line: shapely.LineString) -> tuple[np.ndarray, np.ndarray, float]:
+    """The middle, the centre and the anticlockwise turn in radians of the arc that a line is nearest to."""
+    points = shapely.get_coordinates(samples(line, 41))
+    middle, (start, stop) = points[20], points[[0, -1]]
+    bulge = cross(points[:-1] - start, points[1:] - start).sum() / 2  # the area between it and its chord
+    chord = max(float(np.hypot(*(stop - start))), TOUCH)
+    turn = 4 * np.arctan(3 * bulge / chord**2)
+    return middle, middle + unit(stop - start)[::-1] * (-1, 1) * chord / (2 * np.sin(turn / 2) or TOUCH), turn

@@ -48,11 +48,11 @@ def _ancestors(older: dict[int, set[int]], strokes: list[Stroke]) -> dict[int, s
             before[stroke] = older[stroke].union(*(before[other] for other in older[stroke]))
     except CycleError as error:
         cycle = [strokes[i] for i in sorted(set(error.args[1]))]
-        meetings = [one.geometry & other.geometry for one, other in product(cycle, cycle) if one is not other]
+        meetings = [one.line & other.line for one, other in product(cycle, cycle) if one is not other]
         raise ring_error(
             f"{' and '.join(stroke.name for stroke in cycle)} cannot be put in order near {{place}}: the "
             "same wood lies on both sides. Draw each boundary from edge to edge, or end it on one neighbour.",
-            next(filter(None, meetings), cycle[0].geometry),
+            next(filter(None, meetings), cycle[0].line),
         ) from None
     return before
 
@@ -78,13 +78,13 @@ def _solve(steps: list[tuple[int, int, int]], strokes: list[Stroke]) -> np.ndarr
                     f"the rings round {strokes[one].name} and {strokes[other].name}, near {{place}}, can be "
                     "counted in more than one way. Finish any boundary that is drawn only in part, or date "
                     "those that wedge out.",
-                    min(strokes[one].geometry, strokes[other].geometry, key=lambda lines: lines.length),
+                    min(strokes[one].line, strokes[other].line, key=lambda lines: lines.length),
                 )
     for lost in sorted(set(range(len(strokes))) - set(rank)):
         raise ring_error(
             f"{strokes[lost].name}, near {{place}}, lies apart from the other boundaries, so the rings "
             "between cannot be counted. Extend the wood outline to it, or delete it.",
-            strokes[lost].geometry,
+            strokes[lost].line,
         )
     found = np.array([rank[stroke] for stroke in range(len(strokes))])
     return found - found.min()

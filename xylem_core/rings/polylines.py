@@ -58,7 +58,7 @@ def portion(points: np.ndarray, start: float, stop: float) -> np.ndarray:
 
 def samples(lines: shapely.Geometry, count: int = 50) -> np.ndarray:
     """Points in the middle of `count` equal stretches of a line or lines."""
-    merged = shapely.multilinestrings(parts(lines, 1))
+    merged = shapely.multilinestrings(parts(lines, 1)) or shapely.MultiLineString()
     return shapely.line_interpolate_point(merged, (np.arange(count) + 0.5) / count, normalized=True)
 
 
@@ -79,3 +79,9 @@ def smoothed(points: np.ndarray, sigma: float, closed: bool) -> np.ndarray:
 def as_xy(points: np.ndarray) -> np.ndarray:
     """Complex points as rows of (x, y)."""
     return np.stack([points.real, points.imag], axis=-1)
+
+
+def heading(points: np.ndarray, tolerance: float) -> np.ndarray:
+    """The direction in which a polyline leaves its first point behind."""
+    length = travelled(points)[-1]
+    return unit(points[0] - along(points, min(length / 4, max(5 * tolerance, 0.02 * length))))

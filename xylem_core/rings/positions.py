@@ -1,5 +1,6 @@
 """Where points lie among the rings and within them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -7,103 +8,98 @@ import shapely
 
 from xylem_core.anatomy.polygons import parts
 from xylem_core.rings.curves import LineIndex
-from xylem_core.rings.polylines import travelled, unit
-from xylem_core.rings.zones import RingBoundary, RingLayout, Zone
+from xylem_core.rings.layout import RingLayout
+from xylem_core.rings.polylines import TOUCH, travelled, unit
+from xylem_core.rings.zones import Zone
 
 SCAN_LINES = 120
 
 
 class Position(NamedTuple):
-    """Where points lie within their ring."""
+    """Where points lie within their ring. NaN for what its boundaries do not tell."""
 
-    distance: np.ndarray  # mm from the inner boundary
-    relative: np.ndarray
-    clearance: np.ndarray  # mm from the nearer boundary
+    distance: np.ndarray  # mm of growth from the inner boundary
+    relative: np.ndarray  # that over the ring's width there
+    width: np.ndarray  # mm
     radial: np.ndarray  # direction, in radians anticlockwise from the x axis
 
 
 class RingLocator:
-    """Places points among the rings of a layout."""
+    """Places points among the zones of a layout."""
 
     def __init__(self, layout: RingLayout) -> None:
-        self.layout = layout
-        self._indices: dict[RingBoundary, LineIndex] = {}
+        self.layout, self.zones = layout, [zone for ring in layout.rings for zone in ring.zones]
+        self._index = cache(lambda boundary: LineIndex(boundary.drawn, layout.wood_area.tolerance))
 
-    def _index(self, boundary: RingBoundary) -> LineIndex:
-        if boundary not in self._indices:
-            self._indices[boundary] = LineIndex(boundary.drawn)
-        return self._indices[boundary]
-
-    def zones(self, points: np.ndarray) -> np.ndarray:
-        """The index of the zone that each point is in, or −1. A point on a boundary goes with the older."""
+    def zone_numbers(self, points: np.ndarray) -> np.ndarray:
+        """The place in `zones` of the one that each point is in, or −1. On a boundary it is the older."""
         found, (x, y) = np.full(len(points), -1), points.T
-        if not self.layout.zones:
-            return found
         waiting = np.flatnonzero(shapely.intersects_xy(self.layout.wood_area.gross, x, y))
-        areas = np.array([zone.gross for zone in self.layout.zones])
+        areas = np.array([zone.gross for zone in self.zones], object)
         shapely.prepare(areas)
-        for number, (area, (left, bottom, right, top)) in enumerate(
-            zip(areas, shapely.bounds(areas), strict=True)
-        ):
+        for number, (left, bottom, right, top) in enumerate(shapely.bounds(areas)):
             near = waiting[(y[waiting] >= bottom) & (y[waiting] <= top)]
             near = near[(x[near] >= left) & (x[near] <= right)]
-            found[near[shapely.intersects_xy(area, x[near], y[near])]] = number
+            found[near[shapely.intersects_xy(areas[number], x[near], y[near])]] = number
             waiting = waiting[found[waiting] < 0]
-        point, zone = shapely.STRtree(areas).query_nearest(shapely.points(points[waiting]), all_matches=False)
-        found[waiting[point]] = zone  # in the hairline that rounding leaves between two zones
+        if self.zones:  # some lie in the hairline that rounding leaves between two zones
+            point, zone = shapely.STRtree(areas).query(shapely.points(points[waiting]), "dwithin", TOUCH)
+            found[waiting[point]] = zone
         return found
 
     def within(self, zone: Zone | None, points: np.ndarray) -> Position:
-        """NaN for what the boundaries round a point do not tell."""
-        distance, relative, clearance, radial = np.full((4, len(points)), np.nan)
-        if zone is None or not (zone.inner or zone.outer):
-            if pith := self.layout.pith:
-                radial = np.arctan2(*(points - pith.point).T[::-1])
-            return Position(distance, relative, clearance, radial)
-        inner, outer = (
-            boundary and self._index(boundary).nearest(points) for boundary in (zone.inner, zone.outer)
-        )
-        projection = [each for each in (inner, outer) if each]
-        tangent, clearance = projection[0].tangent, np.min([each.distance for each in projection], axis=0)
-        if inner:
-            distance = inner.distance
-        if inner and outer:
-            share = self._share(inner.distance, outer.distance)[:, None]
-            enclosed = np.full(len(points), zone.complete)
-            if zone.enclosed.area < zone.gross.area * (1 - 1e-9):
-                enclosed &= shapely.intersects_xy(zone.enclosed, *points.T)
-            relative[enclosed] = share[enclosed, 0]
-            share = np.where(enclosed[:, None], share, share.round())
-            tangent = (1 - share) * inner.tangent + share * outer.tangent
-        return Position(distance, relative, clearance, np.arctan2(-tangent[:, 0], tangent[:, 1]))
+        """The positions of points of one zone, or of none."""
+        unknown = np.full(len(points), np.nan)
+        if zone is None:
+            pith = self.layout.pith
+            return Position(
+                unknown, unknown, unknown, np.arctan2(*(points - pith.point).T[::-1]) if pith else unknown
+            )
+        inner, outer, tangents = self._distances(zone, points)
+        width = np.maximum(inner + outer, 1e-300)
+        enclosed = np.full(len(points), zone.complete)
+        if zone.enclosed.area < zone.gross.area * (1 - 1e-9):
+            enclosed &= shapely.intersects_xy(zone.enclosed, *points.T)
+        share = np.nan_to_num(np.where(enclosed, inner / width, (inner / width).round()))[:, None]
+        x, y = ((1 - share) * tangents[0] + share * tangents[-1]).T
+        return Position(inner, np.where(enclosed, inner / width, np.nan), width, np.arctan2(-x, y))
 
-    def sector_areas(
-        self, inner: RingBoundary, outer: RingBoundary, area: shapely.Geometry, sectors: int
-    ) -> np.ndarray:
-        """How much of an area lies in each band of equal relative position, by summing along scan lines."""
+    def sector_areas(self, zone: Zone, area: shapely.Geometry, sectors: int) -> np.ndarray:
+        """How many mm² of an area lie in each band of equal relative position, summed along scan lines."""
         if not area.area:
             return np.zeros(sectors)
-        curve = self._index(inner).curves[0].smooth
-        across = (
-            unit(curve[len(curve) // 2] - curve[0]) if inner.drawn.is_closed else unit(curve[-1] - curve[0])
+        curve = self._index(zone.inner or zone.outer).curves[0]
+        chords = _chords(
+            area, unit(curve.smooth[len(curve.smooth) // 2 if curve.closed else -1] - curve.smooth[0])
         )
-        chords = _chords(area, across)
         if not shapely.length(chords).any():
             return np.zeros(sectors)
         step = min(area.area / area.length / 2, shapely.minimum_bounding_radius(area) / 25)
         step = max(step, shapely.length(chords).sum() / 5000)
         points, chord = shapely.get_coordinates(shapely.segmentize(chords, step), return_index=True)
-        share = self._share(*(self._index(boundary).nearest(points).distance for boundary in (inner, outer)))[
-            :, None
-        ]
+        inner, outer, _ = self._distances(zone, points)
+        share = (inner / np.maximum(inner + outer, 1e-300))[:, None]
         least, span = np.minimum(share[:-1], share[1:]), np.abs(np.diff(share, axis=0)) + 1e-12
         below = ((np.arange(1, sectors) / sectors - least) / span).clip(0, 1)
         lengths = np.diff(travelled(points)) * (chord[1:] == chord[:-1])
         return np.diff([0, *(lengths @ below / lengths.sum()), 1]) * area.area
 
-    @staticmethod
-    def _share(inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
-        return inner / np.maximum(inner + outer, 1e-300)
+    def _distances(self, zone: Zone, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+        """The growth between each point and the two boundaries, and the boundaries' tangents there."""
+        distances, tangents, gaps = np.full((2, len(points)), np.nan), [], zone.gap
+        for distance, boundary in zip(distances, (zone.inner, zone.outer), strict=True):
+            if boundary:
+                found = self._index(boundary).nearest(points)
+                distance[:] = found.distance
+                tangents.append(found.tangent)
+                if gaps:
+                    feet = points + found.tangent[:, ::-1] * (1, -1) * found.side[:, None]
+                    ways = shapely.linestrings(np.stack([points, feet], axis=1))
+                    crossing = shapely.intersects(gaps, ways)
+                    distance[crossing] -= shapely.length(shapely.intersection(gaps, ways[crossing]))
+        if zone.span is not None:
+            distances = np.where(np.isnan(distances), zone.span - distances[::-1], distances).clip(0)
+        return distances[0], distances[1], tangents
 
 
 def _chords(area: shapely.Geometry, across: np.ndarray) -> np.ndarray:

@@ -7,26 +7,53 @@ import numpy as np
 import shapely
 
 from xylem_core.rings.curves import LineIndex, SmoothedLine
-from xylem_core.rings.polylines import along, cross, travelled
+from xylem_core.rings.polylines import TOUCH, along, cross, travelled
+from xylem_core.rings.strokes import ring_error
+from xylem_core.rings.zones import Zone
 
 PROBES = 300  # on each line
 
 
 class Width(NamedTuple):
-    """In mm. `facing` is false if no perpendicular from one boundary meets the other."""
+    """In mm."""
 
     mean: float
     least: float
     greatest: float
-    facing: bool
+    facing: float  # mm² of the ring in which a perpendicular from one boundary meets the other
 
 
-def ring_width(inner_line: shapely.Geometry, outer_line: shapely.Geometry, area: float) -> Width:
-    """For lines that run with the pith on their left, with about this area between them."""
+def ring_width(
+    inner_line: shapely.Geometry, outer_line: shapely.Geometry, area: float, tolerance: float
+) -> Width:
+    """Measure the width of a ring.
+
+    Parameters
+    ----------
+    inner_line, outer_line
+        Its boundaries in mm, running with the pith on their left.
+    area
+        About how many mm² lie between them.
+    tolerance
+        How far the hand that drew them may have strayed, in mm.
+
+    Returns
+    -------
+    Width
+        The mean, least and greatest width in mm.
+
+    Examples
+    --------
+    >>> inner, outer = (shapely.LineString([(0, y), (2, y)]) for y in (-1, -1.5))
+    >>> round(ring_width(inner, outer, 1, 0.02).mean, 9)
+    0.5
+    """
     # Ripples much shorter than a ring is wide do not bring its boundaries closer.
     smoothing = area / max(inner_line.length, outer_line.length) / 10
-    inner, outer = LineIndex(inner_line, smoothing), LineIndex(outer_line, smoothing)
-    pairs = np.vstack([_pairs(inner, outer, -1), _pairs(outer, inner, 1)[:, [2, 3, 0, 1, 4, 5]]])
+    inner, outer = LineIndex(inner_line, tolerance, smoothing), LineIndex(outer_line, tolerance, smoothing)
+    pairs = np.vstack(
+        [_pairs(inner, outer, -1, tolerance), _pairs(outer, inner, 1, tolerance)[:, [2, 3, 0, 1, 4, 5]]]
+    )
     facing = pairs[pairs[:, 5] > 0]
     totals = np.zeros(2)
     for i, j in np.unique(facing[:, [0, 2]], axis=0).astype(int):
@@ -39,10 +66,10 @@ def ring_width(inner_line: shapely.Geometry, outer_line: shapely.Geometry, area:
         spans = np.array([[0, len(curve.steps) - 1] for curve in (inner.curves[i], outer.curves[j])])
         totals, facing = _between(inner.curves[i], outer.curves[j], *spans), pairs
     mean = max(float(totals[0] / totals[1]), 0)
-    return Width(mean, min(facing[:, 4].min(), mean), max(facing[:, 4].max(), mean), bool(faces))
+    return Width(mean, min(facing[:, 4].min(), mean), max(facing[:, 4].max(), mean), float(totals[0] * faces))
 
 
-def _pairs(source: LineIndex, target: LineIndex, side: int) -> np.ndarray:
+def _pairs(source: LineIndex, target: LineIndex, side: int, tolerance: float) -> np.ndarray:
     """Rows of curve, index, target curve, target index, distance, and 1 where the two face each other."""
     rows = []
     for number, curve in enumerate(source.curves):
@@ -52,7 +79,7 @@ def _pairs(source: LineIndex, target: LineIndex, side: int) -> np.ndarray:
         projection = target.nearest(curve.smooth[index])
         tangents = curve.smooth[np.minimum(index + 1, last)] - curve.smooth[np.maximum(index - 1, 0)]
         # Where the ring has wedged out, either line may be a hair on the wrong side of the other.
-        right_side = -side * projection.side > -0.005
+        right_side = -side * projection.side > -tolerance / 4
         faces = ~projection.beyond & ((tangents * projection.tangent).sum(axis=1) > 0) & right_side
         rows.append(
             np.column_stack(
@@ -112,3 +139,25 @@ def _integrals(curve: SmoothedLine, span: np.ndarray, origin: np.ndarray) -> tup
     area = np.interp(steps, travelled(vertices), swept) + turns * swept[-1]
     length = np.interp(index, np.arange(count + 1), lengths) + turns * lengths[-1]
     return area[1] - area[0], length[1] - length[0], along(vertices, steps)
+
+
+def zone_width(zone: Zone, tolerance: float) -> Width:
+    """The width of a complete zone in mm, less any gap. Across a gap its least and greatest are not known."""
+    if not (zone.inner and zone.outer):
+        return Width(zone.span or 0, np.nan, np.nan, zone.gross.area)
+    inner, outer = zone.inner.in_wood, zone.outer.in_wood
+    width = ring_width(inner, outer, zone.enclosed.area, tolerance)
+    if width.greatest < tolerance / 3:
+        raise ring_error(
+            f"{zone.inner.name} and {zone.outer.name} lie on each other near {{place}}. Delete one of "
+            "them. For a ring that is absent, set the field `missing` of the other to 1.",
+            zone.gross,
+        )
+    shapely.prepare(inner)
+    wedging = width.least < tolerance and inner.dwithin(outer, TOUCH)
+    if zone.gap:
+        # A gap that runs across both boundaries takes length as well as area.
+        crossed = min((line & zone.gap.buffer(TOUCH)).length / line.length for line in (inner, outer))
+        grown = (1 - zone.gap.area / (zone.enclosed | zone.gap).area) / max(1 - crossed, 1e-9)
+        width = Width(width.mean * min(grown, 1), np.nan, np.nan, width.facing)
+    return width._replace(least=0) if wedging else width

@@ -1,23 +1,21 @@
-"""The division of the wood into dated zones by its boundaries."""
+"""Dividing wood into zones by lines that have been snapped, and so leave no doubt."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import shapely
 
-from xylem_core.anatomy.area import WoodArea
-from xylem_core.anatomy.polygons import parts, polygonal
-from xylem_core.errors import RingError
+from xylem_core.anatomy.polygons import merged_area, parts, polygonal
+from xylem_core.rings.canvas import Canvas
 from xylem_core.rings.dating import missing_rings, outermost_year
-from xylem_core.rings.direction import Pith, check_opposed, oriented, read_pith
-from xylem_core.rings.junctions import snapped
+from xylem_core.rings.direction import Pith, check_opposed, check_side
 from xylem_core.rings.order import Borders, ranks
-from xylem_core.rings.polylines import TOUCH, chained, clipped, filled, samples, unit
-from xylem_core.rings.strokes import DrawingArea, Stroke, read_strokes, ring_error
-from xylem_core.schema.section import Section
+from xylem_core.rings.polylines import TOUCH, chained, unit
+from xylem_core.rings.strokes import Stroke, lines_of
 
-MARGIN = 10 * TOUCH  # puts a line that lies on an edge inside it
-SPECK = 1e-9  # mm²
+SPECK = 1e-3  # pixels; less is no wood
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,87 +24,87 @@ class RingBoundary:
 
     drawn: shapely.Geometry  # with the pith on the left, and running on past the edge
     in_wood: shapely.Geometry
-    name: str
-    rows: tuple[int, ...]  # its features' positions in the layer
+    strokes: tuple[Stroke, ...]
+
+    @property
+    def name(self) -> str:
+        """For messages."""
+        return " and ".join(dict.fromkeys(stroke.name for stroke in self.strokes))
+
+    @property
+    def rows(self) -> list[int]:
+        """Its features' positions in the layer."""
+        return [row for stroke in self.strokes for row in stroke.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    """The wood between two boundaries, or beyond the first or the last."""
+
+    inner: RingBoundary | None
+    outer: RingBoundary | None
+    gross: shapely.MultiPolygon
+    enclosed: shapely.MultiPolygon  # the part that has both boundaries
+    gap: shapely.MultiPolygon  # between its boundaries, but no growth
+    span: float | None = None  # mm; the whole ring's width, where its other boundary lies across a break
+
+    @property
+    def bounded(self) -> bool:
+        """Whether it lies between two boundaries of its own."""
+        return all(side and side.in_wood.length for side in (self.inner, self.outer)) and bool(self.enclosed)
+
+    @property
+    def complete(self) -> bool:
+        """Whether its ring has a boundary on both sides."""
+        return self.bounded or self.span is not None
+
+    @property
+    def depth(self) -> float:
+        """Its area, less any gap, over the mean length of its boundaries, in mm."""
+        length = np.mean([side.in_wood.length for side in (self.inner, self.outer) if side])
+        return (self.gross - self.gap).area / length if length else 0
 
 
 @dataclass(frozen=True)
-class Zone:
-    """A ring, the wood before the first or after the last boundary, or a missing ring."""
+class Ring:
+    """The wood of one year. It has several zones if it lies in several pieces, and none if it is missing."""
 
     offset: int  # its year less that of the outermost boundary
-    inner: RingBoundary | None = None
-    outer: RingBoundary | None = None
-    gross: shapely.MultiPolygon = field(default_factory=shapely.MultiPolygon)
-    enclosed: shapely.MultiPolygon = field(default_factory=shapely.MultiPolygon)  # between both boundaries
-    missing: bool = False
+    zones: tuple[Zone, ...] = ()
+
+    @property
+    def missing(self) -> bool:
+        """Whether it is absent from the section."""
+        return not self.zones
 
     @property
     def complete(self) -> bool:
         """Whether a boundary lies on both sides."""
-        bounded = all(boundary and boundary.in_wood.length > 0 for boundary in (self.inner, self.outer))
-        return self.missing or (bounded and not self.enclosed.is_empty)
+        return self.missing or any(zone.complete for zone in self.zones)
+
+    @cached_property
+    def gross(self) -> shapely.MultiPolygon:
+        """Its wood, exclusions included."""
+        return polygonal([zone.gross for zone in self.zones])
 
 
 @dataclass(frozen=True)
-class RingLayout:
-    """The wood of a section, divided into rings."""
+class Series:
+    """Rings that can be counted from one to the next, from the pith outwards."""
 
-    wood_area: WoodArea
-    pith: Pith | None
-    zones: list[Zone] = field(default_factory=list)  # from the pith outwards
-    boundaries: list[RingBoundary] = field(default_factory=list)
-    last_year: int | None = None  # of the outermost boundary
-
-    def year(self, zone: Zone) -> int | None:
-        """The zone's calendar year, or None if the section is undated."""
-        return None if self.last_year is None else self.last_year + zone.offset
+    rings: list[Ring]
+    boundaries: list[RingBoundary]
+    last_year: int | None  # of the outermost boundary
 
 
-def lay_out(section: Section) -> RingLayout:
-    """The zones of a section. Together they are exactly its wood."""
-    wood_area, pith, strokes = WoodArea.of(section), read_pith(section), read_strokes(section.boundaries)
-    image, window = (shapely.buffer(frame, MARGIN) for frame in (section.info.frame, wood_area.frame))
-    shapely.prepare([image, window])
-    for stroke in strokes:
-        if not image.intersects(stroke.geometry):
-            raise ring_error(
-                f"{stroke.name}, at {{place}}, misses the image. Is it in pixels? It must be in mm, with y "
-                "negative downwards.",
-                stroke.geometry,
-            )
-    strokes = [stroke for stroke in strokes if clipped(stroke.geometry, window).length > 100 * MARGIN]
-    if not strokes:
-        return RingLayout(wood_area, pith)
-    refusals = []
-    for canvas in _drawing_areas(wood_area, [stroke.geometry for stroke in strokes]):
-        try:
-            return _divide(wood_area, *oriented(snapped(strokes, canvas), pith, canvas), canvas)
-        except RingError as error:
-            refusals.append(error)
-    raise refusals[0]
-
-
-def _drawing_areas(wood_area: WoodArea, lines: list[shapely.Geometry]) -> list[DrawingArea]:
-    """The wood's convex hull, which ties its pieces together, and for a bent piece its own outline."""
-    wood = _around(wood_area, lines)
-    pieces = parts(wood, 2)
-    crossed = pieces[shapely.intersects(pieces, shapely.GeometryCollection(lines))]
-    beside = [line & wood_area.frame for line in lines if not line.intersects(wood)]
-    hull = shapely.GeometryCollection([*crossed, *shapely.buffer(beside, MARGIN, quad_segs=1)]).convex_hull
-    bent = len(crossed) == 1 and not beside and crossed[0].area < 0.999 * hull.area
-    domains = [hull, crossed[0]] if bent else [hull]
-    shapely.prepare([wood, *domains])
-    outside = wood_area.frame.union(shapely.GeometryCollection(lines).envelope).envelope.buffer(1)
-    return [DrawingArea(domain, wood, outside - wood_area.net, wood_area.slack) for domain in domains]
-
-
-def _divide(wood_area: WoodArea, strokes: list[Stroke], pith: Pith, canvas: DrawingArea) -> RingLayout:
-    edges = parts(shapely.union_all([canvas.domain.exterior, *(s.geometry for s in strokes)]), 1)
+def divide(
+    wood: shapely.Geometry, gaps: shapely.Geometry, strokes: list[Stroke], pith: Pith, canvas: Canvas
+) -> Series:
+    """The rings of `wood`, which together are exactly that wood."""
+    edges = parts(shapely.union_all([canvas.domain.exterior, *lines_of(strokes)]), 1)
     faces = parts(shapely.polygonize(edges), 2)
     faces = faces[shapely.intersects(canvas.domain, shapely.point_on_surface(faces))]
-    edges, owner, inside, outside = _sides(edges, strokes, faces)
-
+    edges, owner, inside, outside = _sides(edges, lines_of(strokes), faces)
     borders = [Borders(set(), set()) for _ in faces]
     for stroke, inner_face, outer_face in zip(owner.tolist(), inside, outside, strict=True):
         if min(inner_face, outer_face) >= 0:
@@ -119,7 +117,6 @@ def _divide(wood_area: WoodArea, strokes: list[Stroke], pith: Pith, canvas: Draw
     level = np.array(
         [rank[[*b.outer]].min() if b.outer else rank[[*b.inner]].max(initial=-1) + 1 for b in borders]
     )
-
     bordered = (inside >= 0) & (outside >= 0)
     first = np.where(bordered, np.minimum(level[inside], rank[owner]), rank[owner])
     last = np.where(bordered, np.maximum(level[outside] - 1, rank[owner]), rank[owner])
@@ -127,49 +124,58 @@ def _divide(wood_area: WoodArea, strokes: list[Stroke], pith: Pith, canvas: Draw
         _boundary(edges[(first <= k) & (k <= last)], [strokes[i] for i in np.flatnonzero(rank == k)], canvas)
         for k in range(rank.max() + 1)
     ]
+    if pith.far:
+        check_side([boundary.in_wood for boundary in boundaries], canvas)
     enclosed = np.array([bool(inner and outer) for inner, outer in borders])
-    wood = _wood_in(faces, wood_area, canvas)
+    areas = np.array([polygonal(face if wood.covers(face) else face & wood) for face in faces])
     # What a line along the wood's edge leaves outside itself is no zone.
     for end, inward in ((0, 1), (len(boundaries), -1)):
-        rest = shapely.area(wood[level == end]).sum()
-        if rest < wood_area.pixel / 2 * boundaries[end - (inward < 0)].in_wood.length:
+        if (
+            shapely.area(areas[level == end]).sum()
+            < canvas.pixel / 2 * boundaries[end - (inward < 0)].in_wood.length
+        ):
             enclosed[level == end], level[level == end] = True, end + inward
-    zones = _zones(boundaries, missing_rings(strokes, rank), wood, level, enclosed)
-    return RingLayout(wood_area, pith, zones, boundaries, outermost_year(strokes, rank))
+    zones = [
+        Zone(inner, outer, _united(areas[level == k]), _united(areas[(level == k) & enclosed]),
+             merged_area(shapely.intersection(faces[level == k], gaps)))
+        for k, (inner, outer) in enumerate(pairwise([None, *boundaries, None]))
+    ]  # fmt: skip
+    rings = _rings(zones, missing_rings(strokes, rank), SPECK * canvas.pixel**2)
+    return Series(rings, boundaries, outermost_year(strokes, rank))
 
 
-def _zones(
-    boundaries: list[RingBoundary],
-    missing: np.ndarray,
-    wood: np.ndarray,
-    level: np.ndarray,
-    enclosed: np.ndarray,
-) -> list[Zone]:
-    """`wood`, `level` and `enclosed` are by face. Zone k lies between the boundaries k − 1 and k."""
+def _rings(zones: list[Zone], missing: np.ndarray, speck: float) -> list[Ring]:
+    """From the first zone with wood to the last. `missing` counts the rings absent after each boundary."""
     offsets = np.append(0, np.cumsum(missing + 1))
     offsets -= offsets[-2]
-    zones, sides, present = [], [None, *boundaries, None], level[shapely.area(wood) > SPECK]
+    rings, present = [], np.flatnonzero([zone.gross.area > speck for zone in zones])
     for k in range(present.min(), present.max() + 1):
-        inner, outer, offset = sides[k], sides[k + 1], int(offsets[k])
-        gross = between = _united(wood[level == k])
-        if not enclosed[level == k].all():
-            between = _united(wood[(level == k) & enclosed])
-        if gross.area <= SPECK and inner and outer and (inner.in_wood & outer.in_wood).length:
-            zones.append(Zone(offset, missing=True))  # it has wedged out before reaching the wood
-        else:
-            zones.append(Zone(offset, inner, outer, gross, between))
-        zones += [Zone(offset + 1 + later, missing=True) for later in range(missing[k] if outer else 0)]
-    return zones
+        zone, offset = zones[k], int(offsets[k])
+        touching = (
+            zone.inner
+            and zone.outer
+            and k not in present
+            and (zone.inner.in_wood & zone.outer.in_wood).length
+        )
+        rings.append(Ring(offset, () if touching else (zone,)))  # then it wedged out before reaching the wood
+        rings += [Ring(offset + 1 + later) for later in range(missing[k] if zone.outer else 0)]
+    return rings
+
+
+def _boundary(edges: np.ndarray, strokes: list[Stroke], canvas: Canvas) -> RingBoundary:
+    drawn = chained(edges)
+    in_wood = drawn if canvas.wood.covers(drawn) else chained(drawn & canvas.wood)
+    if drawn.length > 2 * canvas.domain.length:  # a whole circle round a distant pith
+        drawn = chained(drawn & canvas.domain.buffer(canvas.domain.length / 4))
+    return RingBoundary(drawn, in_wood, tuple(strokes))
 
 
 def _united(areas: np.ndarray) -> shapely.MultiPolygon:
     return areas[0] if len(areas) == 1 else polygonal(shapely.union_all(areas))
 
 
-def _sides(edges: np.ndarray, strokes: list[Stroke], faces: np.ndarray) -> tuple[np.ndarray, ...]:
+def _sides(edges: np.ndarray, lines: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray, ...]:
     """The edges that are strokes', turned their way; the stroke; and the faces left and right, or −1."""
-    lines = np.array([line for stroke in strokes for line in stroke.lines])
-    owners = np.array([i for i, stroke in enumerate(strokes) for _ in stroke.lines])
     longest = []
     for points in map(shapely.get_coordinates, edges):
         start = np.hypot(*np.diff(points, axis=0).T).argmax()
@@ -189,43 +195,4 @@ def _sides(edges: np.ndarray, strokes: list[Stroke], faces: np.ndarray) -> tuple
         face, probe = shapely.STRtree(shapely.points(probes)).query(faces, "contains")
         side[probe] = face
     found[:, shapely.length(edges[edge]) < 100 * TOUCH] = -1
-    return np.where(forward, edges[edge], shapely.reverse(edges[edge])), owners[line], *found
-
-
-def _boundary(edges: np.ndarray, strokes: list[Stroke], canvas: DrawingArea) -> RingBoundary:
-    drawn = chained(edges)
-    in_wood = drawn if canvas.wood.covers(drawn) else chained(drawn & canvas.wood)
-    if drawn.length > 2 * canvas.domain.length:  # a whole circle round a distant pith
-        drawn = chained(drawn & canvas.domain.buffer(canvas.domain.length / 4))
-    name = " and ".join(dict.fromkeys(stroke.name for stroke in strokes))
-    return RingBoundary(drawn, in_wood, name, tuple(row for stroke in strokes for row in stroke.rows))
-
-
-def _wood_in(faces: np.ndarray, wood_area: WoodArea, canvas: DrawingArea) -> np.ndarray:
-    """The wood in each face. A piece that no boundary reaches goes with the nearest face."""
-    wood = np.array([face if wood_area.gross.covers(face) else face & wood_area.gross for face in faces])
-    for piece in parts(wood_area.gross - canvas.domain, 2):
-        nearest = shapely.distance(piece.point_on_surface(), faces).argmin()
-        wood[nearest] = polygonal(wood[nearest]) | piece
-    return np.array([polygonal(piece) for piece in wood])
-
-
-def _around(wood_area: WoodArea, lines: list[shapely.Geometry]) -> shapely.Geometry:
-    """Where boundaries count: the wood with its holes, widened for any line that runs along its edge."""
-    wood = filled(wood_area.gross)
-    edge = wood.boundary
-    shapely.prepare([wood, edge])
-    lines = [] if wood.equals(wood_area.frame) else [clipped(line, wood_area.frame) for line in lines]
-    margins = [_margin(wood_area.slack, wood, edge, line) for line in lines if line.length]
-    return (filled(shapely.union_all([wood, *margins])) & wood_area.frame).buffer(MARGIN, join_style="mitre")
-
-
-def _margin(
-    slack: float, wood: shapely.Geometry, edge: shapely.Geometry, line: shapely.Geometry
-) -> shapely.Geometry | None:
-    points, band = samples(line), max(2 * slack, 0.03 * line.length)
-    if shapely.dwithin(edge, points, min(band, 10 * slack)).mean() < 0.6:
-        return None
-    outside = shapely.distance(wood, points)
-    radius = slack + 1.5 * np.quantile(outside[outside <= band], 0.9)
-    return (line & wood.buffer(band)).simplify(slack / 4).buffer(radius, quad_segs=4)
+    return np.where(forward, edges[edge], shapely.reverse(edges[edge])), line, *found

@@ -32,19 +32,23 @@ SHAPE_COLUMNS = by_name(
 )
 RING = Column("ring", "Ring", "", "Ring number, counted from the pith side.", "Int64")
 YEAR = Column("year", "Year", "", "Calendar year of the ring; empty if undated.", "Int64", "YEAR")
+FLAG_LIST = Column("flags", "Flags", "", "Quality flags, separated by spaces.", "string")
 CELL_COLUMNS = by_name(
     Column("vessel_id", "Vessel", "", "Stable number within the section.", "Int64", "CID"),
     Column("origin", "Origin", "", "model, mask or user.", "string"),
     *SHAPE_COLUMNS.values(),
     Column("confidence", "Confidence", "", "The model's, 0 to 1; empty for other vessels."),
     Column("on_edge", "On image edge", "", "Reaches the edge of the image.", "bool"),
-    Column("excluded", "Excluded", "", "Centred in an exclusion or outside the wood; enters no statistic.", "bool"),
-    Column("cut", "Cut", "", "Reaches the image edge, the wood's edge or an exclusion; its size is not used.", "boolean"),
-    Column("weight", "Weight", "", "How many vessels this one stands for, making up for cut ones; 0 if cut or excluded."),
+    Column("excluded", "Excluded", "", "Ticked by you, or centred in an exclusion or outside the wood. It is not counted.", "bool"),
+    Column("excluded_by", "Excluded by", "", "user or area; empty if it is not excluded.", "string"),
+    Column("cut", "Cut", "", "Reaches the image edge, the wood's edge or an exclusion.", "boolean"),
+    Column("weight", "Weight", "", "The share of it that is seen in the net area: 1 if whole, 0 if ticked as excluded."),
+    Column("completed_area_um2", "Completed area", "µm²", "Area of the whole lumen: for a cut one, as completed from its uncut arc."),
     RING,
     YEAR,
     Column("position_um", "Position in ring", "µm", "Distance from the centroid to the inner boundary.", roxas="RADDISTR"),
     Column("relative_position", "Relative position", "", "That distance over the sum of the distances to both boundaries, 0 to 1.", roxas="RRADDISTR"),
+    FLAG_LIST._replace(meaning="Those of its ring, or of the section if it is in none."),
     Column("earlywood", "Earlywood", "", "Earlywood by the chosen threshold of size or position.", "boolean"),
     Column("radial_diameter_um", "Radial diameter", "µm", "Central chord of the equal-area ellipse, across the ring.", roxas="DRAD"),
     Column("tangential_diameter_um", "Tangential diameter", "µm", "The same, along the ring.", roxas="DTAN"),

@@ -7,7 +7,7 @@ class Summary(NamedTuple):
     """How a ring's figure follows from its cells: a rule of `anatomy.statistics`, and the column it reads."""
 
     rule: str
-    of: str = "area_um2"
+    of: str = "completed_area_um2"
 
 
 class Column(NamedTuple):

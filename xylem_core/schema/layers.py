@@ -30,16 +30,24 @@ class Layer:
     description: str
 
 
-def _fields(columns: dict[str, Column]) -> dict[str, str]:
+def field_types(columns: dict[str, Column]) -> dict[str, str]:
+    """The GeoPackage type of each column."""
     kinds = {"i": "INTEGER", "f": "REAL", "b": "BOOLEAN"}
     return {name: kinds.get(column.dtype[0].lower(), "TEXT") for name, column in columns.items()}
 
 
+_PROVENANCE = {"source": "TEXT", "fingerprint": "TEXT"}
 LAYERS = {
-    "vessels": Layer("POLYGON", _fields(VESSEL_COLUMNS), "Vessel lumens"),
-    "boundaries": Layer("LINESTRING", {"year": "INTEGER", "missing": "INTEGER"}, "Ring boundaries"),
-    "exclusions": Layer("POLYGON", {"reason": "TEXT"}, "Areas left out of all statistics"),
-    "pith": Layer("POINT", {"side": "TEXT"}, "The pith, or any point on its side of the rings"),
+    "vessels": Layer("POLYGON", field_types(VESSEL_COLUMNS), "Vessel lumens"),
+    "boundaries": Layer(
+        "LINESTRING",
+        {"year": "INTEGER", "missing": "INTEGER", "last_year": "INTEGER", **_PROVENANCE},
+        "Ring boundaries",
+    ),
+    "exclusions": Layer("POLYGON", {"reason": "TEXT", **_PROVENANCE}, "Areas left out of all statistics"),
+    "pith": Layer(
+        "POINT", {"side": "TEXT", **_PROVENANCE}, "The pith, or any point on its side of the rings"
+    ),
     "wood": Layer("MULTIPOLYGON", {"origin": "TEXT"}, "The analysed area; the whole image if empty"),
     "reviewed": Layer("POLYGON", {}, "Areas where every vessel has been checked"),
     "suggested_boundaries": Layer("LINESTRING", {"confidence": "REAL"}, "Proposed ring boundaries"),
@@ -47,11 +55,12 @@ LAYERS = {
         "POLYGON", {"confidence": "REAL", "reason": "TEXT"}, "Proposed damaged areas"
     ),
     "suggested_pith": Layer("POINT", {"confidence": "REAL"}, "The proposed pith"),
-    "rings": Layer("MULTIPOLYGON", _fields(RING_COLUMNS), "Growth rings and their statistics"),
+    "snapped_boundaries": Layer("LINESTRING", {"carried_um": "REAL"}, "The boundaries as they were measured"),
+    "rings": Layer("MULTIPOLYGON", field_types(RING_COLUMNS), "Growth rings and their statistics"),
 }
 SUGGESTED = ("suggested_boundaries", "suggested_exclusions", "suggested_pith")
 # What segmenting tells of a vessel. Its other fields come from measuring.
-SEGMENTED = ("vessel_id", "origin", *SHAPE_COLUMNS, "confidence", "on_edge", "excluded")
+SEGMENTED = ("vessel_id", "origin", *SHAPE_COLUMNS, "confidence", "on_edge", "excluded", "excluded_by")
 
 
 @cache

@@ -1,8 +1,11 @@
 """Names for things that are known by their files."""
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 
 def distinct_names(choices: Sequence[Sequence[str]]) -> list[str]:
@@ -23,3 +26,11 @@ def distinct_names(choices: Sequence[Sequence[str]]) -> list[str]:
 def folded(text: str) -> str:
     """As Windows and macOS compare file names."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def relative_path(path: Path, folder: Path | None) -> str:
+    """An absolute path as seen from a folder, so that the two can be moved together."""
+    with suppress(ValueError):  # on another drive
+        if folder:
+            return Path(os.path.relpath(path, folder.resolve())).as_posix()
+    return str(path)

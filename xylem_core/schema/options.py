@@ -10,6 +10,8 @@ from typing import Any
 from xylem_core.errors import ImageError, InputError
 
 DEFAULT_TILE = 1440  # px; at 1536 ONNX Runtime takes half as much memory again
+FIBRE_UM = (0.5, 300)  # no wood has narrower or wider fibres
+YEARS = range(-15_000, 2101)  # from before the oldest dated wood
 Window = tuple[int, int, int, int]  # top, left, height, width
 
 
@@ -81,13 +83,19 @@ class DatingOptions:
     pith: Any = option(None, str, "top, bottom, left, right, or a pixel as COL,ROW.", "WHERE")
     last_year: int | None = option(None, int, "Year of the ring that the outermost boundary closes.", "YEAR")
 
+    def __post_init__(self) -> None:
+        if self.last_year is not None:
+            check_year(self.last_year)
+
 
 @dataclass(frozen=True)
 class DrawingOptions(DatingOptions):
     """What is added to a section before it is measured."""
 
-    boundaries: Any = option(None, Path, "Add the ring boundaries in this vector file, in mm.", "FILE")
-    exclusions: Any = option(None, Path, "Add the areas to leave out in this vector file, in mm.", "FILE")
+    boundaries: Any = option(None, Path, "Add the ring boundaries in this vector file.", "FILE")
+    exclusions: Any = option(None, Path, "Add the areas to leave out in this vector file.", "FILE")
+    pixels: bool = option(False, bool, "Those files are in pixels with y downwards, not in the section's mm.")
+    seen: bool = option(False, bool, "You have checked the suggestions that were accepted unseen.")
     redate: bool = option(False, bool, "First clear the years on all boundaries.")
     cambium: bool = option(False, bool, "Make the wood's outer edge a boundary.")
     pith_edge: bool = option(False, bool, "Make the wood's inner edge a boundary.")
@@ -181,8 +189,22 @@ class SimulateOptions:
         require(min(self.seed, self.damages, self.ring_width or 0) >= 0, "Give no negative number.")
 
 
-def check_pixel_size(pixel_size: float) -> float:
-    """The size in µm, if it is a positive number."""
+def check_pixel_size(pixel_size: float, fibre_px: float | None = None) -> float:
+    """The size in µm, if wood whose fibres are `fibre_px` wide, or of any width that shows, can have it."""
     if not (math.isfinite(pixel_size) and pixel_size > 0):
         raise ImageError(f"The pixel size must be a positive number of µm per pixel, not {pixel_size}.")
+    if pixel_size * (fibre_px or 500) < FIBRE_UM[0] or pixel_size * (fibre_px or 0.5) > FIBRE_UM[1]:
+        fibres = f"The fibres would be {pixel_size * fibre_px:.3g} µm wide. " if fibre_px else ""
+        raise ImageError(
+            f"No wood has a pixel size of {pixel_size:g} µm here. {fibres}Give µm per pixel with "
+            "--pixel-size: a scale bar's length in µm divided by its length in pixels."
+        )
     return float(pixel_size)
+
+
+def check_year(year: Any) -> int:
+    """The year as a whole number, if a ring can have grown in it."""
+    if isinstance(year, str) and year.strip().lstrip("-").isdecimal():
+        year = int(year)
+    require(year in YEARS, f"The last year is {year}. Give a whole calendar year, such as 2019.")
+    return int(year)

@@ -22,7 +22,7 @@ class SectionInfo:
     """Where a section's vessels came from."""
 
     image: Path | None
-    checksum: str  # of the image file; empty without one
+    checksum: str  # SHA-256 of the image; empty if it is not known
     width: int  # px
     height: int  # px
     pixel_size: float  # µm per pixel
@@ -54,6 +54,7 @@ class Section:
     suggested_boundaries: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_boundaries"))
     suggested_exclusions: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_exclusions"))
     suggested_pith: GeoDataFrame = field(default_factory=partial(typed_layer, "suggested_pith"))
+    snapped_boundaries: GeoDataFrame = field(default_factory=partial(typed_layer, "snapped_boundaries"))
     rings: GeoDataFrame = field(default_factory=partial(typed_layer, "rings"))
 
     def with_settings(self, **parts: Any) -> Section:

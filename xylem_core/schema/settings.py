@@ -15,6 +15,7 @@ class Segmentation(Struct, frozen=True, omit_defaults=True):
     max_area: float | None = None
     window: tuple[float, float, float, float] | None = None  # top, left, height, width in pixels
     mask: str | None = None  # the name of its file
+    mask_checksum: str | None = None
     tta: bool | None = None
     scale: float | None = None
     fibre_px: float | None = None  # the width of a fibre in the image
@@ -42,8 +43,7 @@ class Settings(Struct, frozen=True, omit_defaults=True):
 
     segment: Segmentation = Segmentation()
     measure: MeasureOptions = MeasureOptions(group_distance=10, sectors=5)
-    imported: dict[str, list[str]] = {}  # the fingerprints of the features that each file brought
-    accepted_unseen: dict[str, int] = {}  # how many suggestions, by layer
+    imported_at: dict[str, float] = {}  # the pixel size that each imported file's millimetres go by
     batch: BatchRecord = BatchRecord()
     roxas: dict[str, str] = msgspec.field(default_factory=dict, name="import")  # the project it came from
     simulate: dict[str, int] = {}  # the seed

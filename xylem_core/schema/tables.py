@@ -1,6 +1,6 @@
 """The four tables of a section, put together from the columns of every cell type."""
 
-from xylem_core.schema.cells import CELL_COLUMNS, RING, YEAR
+from xylem_core.schema.cells import CELL_COLUMNS, FLAG_LIST, RING, YEAR
 from xylem_core.schema.columns import Column, by_name
 from xylem_core.schema.vessels import KH, VESSEL
 
@@ -32,10 +32,10 @@ RING_COLUMNS = by_name(
     RING,
     YEAR,
     Column("complete", "Complete", "", "A boundary lies on both sides.", "bool"),
-    Column("flags", "Flags", "", "Quality flags, separated by spaces.", "string"),
+    FLAG_LIST,
     Column("width_um", "Ring width", "µm", "Mean width; 0 for a missing ring, empty for an incomplete one.", roxas="MRW"),
-    Column("min_width_um", "Least width", "µm", "Least local width; 0 where the ring wedges out.", roxas="MINRW"),
-    Column("max_width_um", "Greatest width", "µm", "Greatest local width.", roxas="MAXRW"),
+    Column("min_width_um", "Least width", "µm", "Least local width; 0 where the ring wedges out, empty across a gap.", roxas="MINRW"),
+    Column("max_width_um", "Greatest width", "µm", "Greatest local width; empty across a gap.", roxas="MAXRW"),
     Column("length_mm", "Ring length", "mm", "Gross area over mean width: the tangential length measured."),
     *_AREAS,
     *_STATISTICS,
@@ -49,6 +49,7 @@ PROFILE_COLUMNS = by_name(
     Column("relative_position", "Relative position", "", "Middle of the band, 0 to 1."),
     _AREA,
     *(kind.statistics[name] for kind in CELL_TYPES for name in kind.profiled),
+    FLAG_LIST,
 )
 SUMMARY_COLUMNS = by_name(
     Column("complete_rings", "Complete rings", "", "Missing rings included.", "int64"),
@@ -57,5 +58,6 @@ SUMMARY_COLUMNS = by_name(
     Column("mean_width_um", "Mean ring width", "µm", "Mean over the complete rings."),
     *_AREAS,
     *_STATISTICS,
+    FLAG_LIST,
 )
 TABLES = {"vessels": VESSEL_COLUMNS, "rings": RING_COLUMNS, "profiles": PROFILE_COLUMNS, "summary": SUMMARY_COLUMNS}

@@ -10,3 +10,6 @@ FORMATS: dict[str, dict[str, Any]] = _SHARED["formats"]
 COLOURS: dict[str, tuple[int, ...]] = {name: tuple(rgb) for name, rgb in _SHARED["colours"].items()}
 DAMAGE: tuple[str, ...] = tuple(_SHARED["damage"])  # the kinds that the ring network tells apart
 DRAWN: tuple[str, ...] = tuple(_SHARED["drawn_layers"])
+
+
+GAP: str = _SHARED["gap"]  # the reason of an exclusion that comes off the ring's width

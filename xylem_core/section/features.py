@@ -14,6 +14,7 @@ from xylem_core.errors import SectionError
 from xylem_core.schema.layers import LAYERS, SEGMENTED
 from xylem_core.schema.numbering import Numbering
 from xylem_core.schema.section import SectionInfo
+from xylem_core.schema.tables import TABLES
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted, select
 from xylem_core.section.store import SectionFile
 
@@ -48,7 +49,11 @@ def numbers(values: np.ndarray, table: Table, field: str) -> np.ndarray:
 
 def own_fields(table: Table) -> list[str]:
     """The fields that the user added."""
-    return [name for name in table.fields if name.lower() not in LAYERS[table.name].fields]
+    return [
+        name
+        for name in table.fields
+        if name.lower() not in (TABLES.get(table.name) or LAYERS[table.name].fields)
+    ]
 
 
 def annotated(table: Table) -> np.ndarray:

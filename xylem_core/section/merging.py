@@ -7,13 +7,16 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from xylem_core.anatomy.area import is_ticked
 from xylem_core.anatomy.polygons import polygonal
 from xylem_core.errors import SectionError
 from xylem_core.schema.layers import SUGGESTED
+from xylem_core.schema.provenance import SHEET, SUGGESTION, fingerprints
 from xylem_core.schema.section import SectionInfo
 from xylem_core.schema.vocabulary import DRAWN
 from xylem_core.section.features import annotated, layer_area, numbering, vessel_chunks
 from xylem_core.section.geopackage import Rows, select
+from xylem_core.section.matching import contained, one_to_one
 from xylem_core.section.model_output import WOOD
 from xylem_core.section.results import clear_measurements, rescale
 from xylem_core.section.store import SectionFile
@@ -26,39 +29,47 @@ SHARED_WITH_CORRECTED = 0.2
 SHARED_WITH_DELETED = 0.3
 
 
-def holds_work(store: SectionFile) -> bool:
-    """Whether the user has drawn, corrected or noted anything."""
-    if any(len(store.geometries(name)) for name in DRAWN) or not wood_is_untouched(store):
-        return True
+def holds_work(store: SectionFile, derived: bool = True) -> bool:
+    """Whether the user has drawn, corrected or noted anything. `derived` counts what a batch added, too."""
+    for layer in filter(None, map(store.layer, DRAWN)):
+        rows = layer.read()
+        automatic = np.isin(rows.get("source", ""), [] if derived else [SUGGESTION, SHEET])
+        if not (
+            automatic & (rows.get("fingerprint") == fingerprints(rows["geometry"], store.info.pixel_size))
+        ).all():
+            return True
     table, untouched = store.layer("vessels"), 0
     for rows in () if table is None else vessel_chunks(store, table):
-        if (rows["origin"] == "user").any():
+        if ((rows["origin"] == "user") | is_ticked(rows["excluded"], rows["excluded_by"])).any():
             return True
         untouched += len(rows["fid"])
-    recorded = np.count_nonzero(store.model_output.ids())
-    return bool(untouched < recorded) or (table is not None and len(annotated(table)) > 0)
+    deleted = untouched < np.count_nonzero(store.model_output.ids())
+    return bool(deleted) or not wood_is_untouched(store) or (table is not None and len(annotated(table)) > 0)
 
 
-def check_same_image(store: SectionFile, info: SectionInfo) -> None:
-    """Work drawn on one image must not be carried to another. A file saved again counts as the same."""
-    old = store.info
-    renamed = old.image and info.image and old.image.stem != info.image.stem
-    differs = (old.width, old.height) != (info.width, info.height) or (
-        renamed and old.checksum != info.checksum
-    )
-    if differs and holds_work(store):
+def check_fits(store: SectionFile, info: SectionInfo) -> None:
+    """Refuse a segmentation that would carry work to another image, or drop vessels outside its window."""
+    old, window = store.info, info.settings.segment.window
+    another = "" not in (old.checksum, info.checksum) and old.checksum != info.checksum
+    if (another or (old.width, old.height) != (info.width, info.height)) and holds_work(store):
         raise SectionError(
             f"{store.path} holds work drawn on another image ({old.image or 'an array'}, {old.width} × "
-            f"{old.height} px). Choose another output file."
+            f"{old.height} px). Choose another output file. If it is the same picture saved again, first "
+            "use `xylem relink --force`."
+        )
+    segmented = old.box(old.settings.segment.window or (0, 0, old.height, old.width)) & old.frame
+    if window and old.model and not old.box(window).covers(segmented):
+        raise SectionError(
+            f"{store.path} has vessels outside the window, which would be lost. Segment all of it again, or "
+            "choose another output file."
         )
 
 
 def adopt(store: SectionFile, info: SectionInfo) -> None:
     """Take on a new segmentation's provenance and pixel size."""
-    check_same_image(store, info)
+    check_fits(store, info)
     old = store.info
-    if old.checksum != info.checksum:
-        _log.warning("The image has changed since %s was made. Check what was drawn on it.", store.path)
+
     if (old.width, old.height, old.checksum) != (info.width, info.height, info.checksum):
         for name in SUGGESTED:
             store.writable(name).clear()
@@ -140,20 +151,6 @@ def merge_vessels(store: SectionFile, chunks: Iterable[Rows]) -> None:
         )
 
 
-def contained(polygons: np.ndarray, x: np.ndarray, y: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Pairs of a polygon and a point in it, as two rows of indices."""
-    left, bottom, right, top = shapely.total_bounds([*polygons, None])
-    near = np.flatnonzero(among & (x >= left) & (x <= right) & (y >= bottom) & (y <= top))
-    point, polygon = shapely.STRtree(polygons).query(shapely.points(x[near], y[near]), "within")
-    return np.array([polygon, near[point]])
-
-
-def one_to_one(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of pairs that share a member, the earliest."""
-    earliest = np.intersect1d(np.unique(first, return_index=True)[1], np.unique(second, return_index=True)[1])
-    return first[earliest], second[earliest]
-
-
 def _sort_existing(
     store: SectionFile, reviewed: shapely.Geometry
 ) -> tuple[shapely.STRtree, Rows, np.ndarray]:
@@ -163,7 +160,8 @@ def _sort_existing(
     for rows in vessel_chunks(store, table):
         polygons, edited = rows.pop("geometry"), rows["origin"] == "user"
         table.update({name: np.array(values.tolist()) for name, values in select(rows, edited).items()})
-        stays = edited | shapely.intersects(reviewed, shapely.centroid(polygons))
+        stays = edited | is_ticked(rows["excluded"], rows["excluded_by"])
+        stays |= shapely.intersects(reviewed, shapely.centroid(polygons))
         x, y = shapely.get_coordinates(shapely.point_on_surface(polygons)).T
         kept.append(polygons[stays])
         old.append(select({"fid": rows["fid"], "vessel_id": rows["vessel_id"], "x": x, "y": y}, ~stays))

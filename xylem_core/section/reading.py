@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,7 @@ from xylem_core.schema.layers import LAYERS, slide_crs, typed_layer
 from xylem_core.schema.section import Section, SectionInfo
 from xylem_core.section.features import numbers, own_fields, vessel_chunks, with_shape
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
-from xylem_core.section.store import SectionFile, reading
+from xylem_core.section.store import SectionFile, reading, stored_info
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -34,8 +35,7 @@ def read_info(path: str | Path) -> SectionInfo:
     SectionInfo
         Its image, size in pixels, pixel size in µm, model and settings.
     """
-    with reading(path) as store:
-        return store.info
+    return stored_info(path)
 
 
 def read_digest(path: str | Path) -> str:
@@ -177,3 +177,17 @@ def _column(table: Table, name: str, values: np.ndarray, index: Index) -> Any:
     if not (empty | (floats == floats.clip(-(2**53), 2**53).round())).all():
         raise SectionError(f"The field {name} of {table.name} must hold whole numbers. Correct it.")
     return pandas.arrays.IntegerArray(np.where(empty, 0, floats).astype(np.int64), empty)
+
+
+def names_beside(image: Path) -> list[Path]:
+    """The names that a section beside its image has: the second where two images share a stem."""
+    return [image.with_suffix(".gpkg"), image.with_name(f"{image.stem}_{image.suffix[1:]}.gpkg")]
+
+
+def readable_infos(paths: Iterable[Path]) -> dict[Path, SectionInfo]:
+    """The origin of each of these files that is a section."""
+    infos = {}
+    for path in paths:
+        with suppress(SectionError):
+            infos[path] = read_info(path)
+    return infos

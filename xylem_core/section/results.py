@@ -1,13 +1,19 @@
 """Keeping computed fields true when the geometry under them changes."""
 
+from typing import Any
+
 import numpy as np
 import shapely
 
-from xylem_core.anatomy.area import is_excluded
+from xylem_core.anatomy.area import exclusion_columns, is_excluded, is_ticked
+from xylem_core.anatomy.polygons import repaired
 from xylem_core.anatomy.shape import shape_columns
-from xylem_core.schema.layers import LAYERS, SEGMENTED
+from xylem_core.errors import SectionError
+from xylem_core.schema.layers import SEGMENTED, field_types
+from xylem_core.schema.tables import TABLES
 from xylem_core.section.features import annotated, layer_area
-from xylem_core.section.geopackage import quoted, select
+from xylem_core.section.geopackage import Rows, Table, has_table, quoted, select
+from xylem_core.section.matching import contained, one_to_one
 from xylem_core.section.store import SectionFile
 
 
@@ -18,25 +24,87 @@ def flag_excluded(store: SectionFile) -> None:
         layer_area(store, "exclusions"),
         store.writable("vessels"),
     )
-    for rows in table.chunks(["x_mm", "y_mm", "excluded"]):
-        excluded = is_excluded(rows["x_mm"].astype(float), rows["y_mm"].astype(float), wood, exclusions)
-        changed = rows["excluded"] != excluded
-        table.update({"fid": rows["fid"][changed], "excluded": excluded[changed]})
+    for rows in table.chunks(["x_mm", "y_mm", "excluded", "excluded_by"]):
+        outside = is_excluded(rows["x_mm"].astype(float), rows["y_mm"].astype(float), wood, exclusions)
+        marks = exclusion_columns(is_ticked(rows["excluded"], rows["excluded_by"]), outside)
+        changed = (rows["excluded"] != marks["excluded"]) | (rows["excluded_by"] != marks["excluded_by"])
+        table.update(select(marks | {"fid": rows["fid"]}, changed))
 
 
 def clear_measurements(store: SectionFile) -> None:
-    """Empty what `measure` wrote. A ring that has values of the user's keeps those and its outline."""
-    for name, kept in (("vessels", SEGMENTED), ("rings", ())):
-        fields = [quoted(field) for field in LAYERS[name].fields if field not in kept]
-        store.db.execute(
-            f"UPDATE {store.writable(name).sql} SET {', '.join(f'{field} = NULL' for field in fields)} "  # nosec B608
-            f"WHERE coalesce({', '.join(fields)}) NOTNULL"
+    """Empty what `measure` wrote. A row that has values of the user's stays, with what it is known by."""
+    _empty(store.writable("vessels"), SEGMENTED)
+    store.writable("snapped_boundaries").clear()
+    for name in ("rings", "profiles", "summary"):
+        if (table := store.layer(name)) is not None and bool(table.geometry) == (name == "rings"):
+            _keep_only_notes(table, ("ring", "year", "sector"))
+
+
+def put_results(store: SectionFile, rings: Rows, profiles: Rows, summary: Rows) -> None:
+    """Each new row takes the place, and so the user's fields, of the one for the same wood."""
+    table = store.writable("rings")
+    old = table.read(["ring", "geometry"])
+    old = select(old, np.isin(old["fid"], annotated(table)) | ~np.equal(old["ring"], None))
+    old = select(old, np.argsort(~np.isin(old["fid"], annotated(table)), kind="stable"))
+    new, before = _same_rings(rings, old)
+    _replace_rows(table, rings, new, old["fid"][before])
+
+    now = dict(zip(old["ring"][before].tolist(), rings["ring"][new].tolist(), strict=True))
+    table = plain_table(store, "profiles", profiles)
+    old = table.read(["ring", "sector"])
+    fids = {(now.get(ring), sector): fid for fid, ring, sector in zip(*old.values(), strict=True)}
+    keys = list(zip(profiles["ring"].tolist(), profiles["sector"].tolist(), strict=True))
+    new = np.flatnonzero([key in fids for key in keys])
+    _replace_rows(table, profiles, new, np.array([fids[keys[row]] for row in new]))
+
+    table = plain_table(store, "summary", summary)
+    first = table.read([])["fid"][:1]
+    _replace_rows(table, summary, np.arange(len(first)), first)
+
+
+def plain_table(store: SectionFile, name: str, rows: Rows) -> Table:
+    """A table without geometry that has the fields of `rows`, made if there is none."""
+    table = Table(store.db, name) if has_table(store.db, name) else Table.create(store.db, name, {}, "")
+    if table.geometry or "geometry" in rows or name in ("section", "layer_styles"):
+        raise SectionError(f"The name {name} is needed for a plain table in {store.path}. Rename that layer.")
+    table.add_fields(field_types(TABLES.get(name, {})))
+    return table
+
+
+def _same_rings(new: Rows, old: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of a new and an old row. A missing ring has no shape, and is known by the ring before it."""
+    x, y, *_ = shapely.bounds(shapely.point_on_surface(repaired(old["geometry"]))).T
+    pairs = contained(new["geometry"], x, y, ~np.isnan(x))
+    pairs = dict(zip(*one_to_one(*pairs[:, np.argsort(pairs[1], kind="stable")]), strict=True))
+    absent = {number: row for row, number in enumerate(old["ring"]) if np.isnan(x[row])}
+    for row in np.flatnonzero(shapely.is_empty(new["geometry"])):
+        for step in (-1, 1):  # if the years now run the other way, it is the ring after it
+            previous = old["ring"][pairs[row - 1]] if row - 1 in pairs else None
+            if row not in pairs and previous is not None and previous - step in absent:
+                pairs[row] = absent.pop(previous - step)
+    return np.array(list(pairs), int), np.array(list(pairs.values()), int)
+
+
+def _replace_rows(table: Table, rows: Rows, matched: np.ndarray, their_fids: np.ndarray) -> None:
+    """An old row that has values of the user's but no successor stays, with nothing else in it."""
+    fids = np.full(len(next(iter(rows.values()))), None)
+    fids[matched] = their_fids.tolist()
+    _keep_only_notes(table, (), their_fids)
+    table.write(rows | {"fid": fids})
+
+
+def _keep_only_notes(table: Table, kept: tuple[str, ...], spared: Any = ()) -> None:
+    table.delete(np.setdiff1d(table.read([])["fid"], [*annotated(table), *spared]))
+    _empty(table, kept)
+
+
+def _empty(table: Table, kept: tuple[str, ...]) -> None:
+    fields = [quoted(name) for name in TABLES[table.name] if name in table.fields and name not in kept]
+    if fields:
+        table.db.execute(
+            f"UPDATE {table.sql} SET {', '.join(f'{field} = NULL' for field in fields)} "  # nosec B608
+            f"WHERE coalesce({', '.join(fields)}, NULL) NOTNULL"
         )
-    for name in ("profiles", "summary"):
-        if (table := store.layer(name)) is not None and not table.geometry:
-            table.clear()
-    rings = store.writable("rings")
-    rings.delete(np.setdiff1d(rings.read([])["fid"], annotated(rings)))
 
 
 def rescale(store: SectionFile, pixel_size: float) -> None:

@@ -5,21 +5,23 @@ import marshal
 import math
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from contextvars import ContextVar
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 
 from xylem_core import __version__
 from xylem_core.errors import InputError, SectionError
+from xylem_core.imaging.checksum import checksum
 from xylem_core.schema.layers import LAYERS
+from xylem_core.schema.names import relative_path
 from xylem_core.schema.section import SectionInfo
-from xylem_core.schema.settings import Settings
+from xylem_core.schema.settings import BatchRecord, Settings
 from xylem_core.section.geopackage import (
     CHUNK,
     Table,
@@ -28,11 +30,12 @@ from xylem_core.section.geopackage import (
     has_table,
     quoted,
 )
+from xylem_core.section.migration import upgrade_from_1
 from xylem_core.section.model_output import ModelOutput, ensure_model_output
 from xylem_core.section.styles import add_styles
 
-FORMAT_VERSION = 1
-LOCK_SECONDS = 5
+FORMAT_VERSION = 2
+LOCK_SECONDS, ATTEMPTS = 5, 4
 _INFO_FIELDS = {
     "format_version": "INTEGER",
     "package_version": "TEXT",
@@ -46,13 +49,19 @@ _INFO_FIELDS = {
     "settings": "TEXT",
 }
 _editor_consents = ContextVar("editor_consents", default=False)
+_expected: ContextVar[str | None] = ContextVar("expected", default=None)  # the digest that a write needs
+R = TypeVar("R")
+
+
+class _DisturbedError(SectionError):
+    """The file has changed since it was read."""
 
 
 class SectionFile:
     """An open section file."""
 
     def __init__(self, db: sqlite3.Connection, path: Path, info: SectionInfo | None = None) -> None:
-        self.db, self.path = db, path
+        self.db, self.path, self.format_version = db, path, FORMAT_VERSION
         self._unknown_settings: dict[str, Any] = {}  # another program's, which are written back as they are
         self.info = info or self._read_info()
         self._stored_image = None if info else self.info.image
@@ -88,11 +97,24 @@ class SectionFile:
         table = self.layer(name)
         return np.empty(0, object) if table is None else table.read(["geometry"])["geometry"]
 
+    def upgrade(self) -> None:
+        """Bring a file of format 1 to format 2, which only adds to it."""
+        tables = {name: self.writable(name) for name in LAYERS}
+        add_styles(self.db, ["snapped_boundaries"])
+        upgrade_from_1(tables, self._unknown_settings, self.info)
+        self.save_info()
+
     def digest(self) -> str:
-        """A hash that changes with the scale, any layer, and the vessels' outlines."""
-        found = sha256(repr(self.info.pixel_size).encode())
+        """A hash that changes with the scale, the settings, any layer, and the user's edits to vessels."""
+        settings = self.info.settings.changed(batch=BatchRecord())
+        found = sha256(repr([self.info.pixel_size, self.info.checksum, settings]).encode())
         for table in filter(None, map(self.layer, LAYERS)):
-            columns = f"{quoted(table.key)}, {quoted(table.geometry)}" if table.name == "vessels" else "*"
+            edited = [
+                table.key,
+                table.geometry,
+                *(n for n in ("vessel_id", "origin", "excluded") if n in table.fields),
+            ]
+            columns = ", ".join(map(quoted, edited)) if table.name == "vessels" else "*"
             rows = self.db.execute(f"SELECT {columns} FROM {table.sql}")  # nosec B608
             while chunk := rows.fetchmany(CHUNK):
                 found.update(marshal.dumps(chunk, 2))  # later versions mark objects that happen to be shared
@@ -103,9 +125,7 @@ class SectionFile:
         info = self.info
         relative = absolute = ""
         if info.image and info.image.is_absolute():
-            relative = absolute = str(info.image)
-            with suppress(ValueError):  # on another drive
-                relative = Path(os.path.relpath(info.image, self.path.resolve().parent)).as_posix()
+            relative, absolute = relative_path(info.image, self.path.resolve().parent), str(info.image)
         elif info.image:
             relative = info.image.as_posix()
         settings = json.dumps(self._unknown_settings | info.settings.as_json())
@@ -128,7 +148,8 @@ class SectionFile:
             raise SectionError(
                 f"{self.path} is not a Xylem section file. Make one with `xylem segment`, under another name."
             )
-        if row["format_version"] > FORMAT_VERSION:
+        self.format_version = row["format_version"]
+        if self.format_version > FORMAT_VERSION:
             raise SectionError(
                 f"{self.path} has format version {row['format_version']}, from a newer Xylem. "
                 f"This one reads up to version {FORMAT_VERSION}: update Xylem."
@@ -137,7 +158,11 @@ class SectionFile:
             places = [
                 self.path.resolve().parent / row[key] for key in ("image", "image_absolute") if row[key]
             ]
-            image = min(places, key=lambda place: not os.path.isfile(place)).resolve() if places else None
+            places = list(dict.fromkeys(place.resolve() for place in places))
+            present = [place for place in places if os.path.isfile(place)]
+            if len(present) > 1:  # another image may have the same name
+                present.sort(key=lambda place: checksum(place) != row["checksum"])
+            image = next(iter(present + places), None)
             sizes = int(row["width_px"]), int(row["height_px"]), float(row["pixel_size_um"])
             if not all(0 < size < math.inf for size in sizes):
                 raise ValueError("a size is not positive")
@@ -155,8 +180,15 @@ class SectionFile:
 
 @contextmanager
 def reading(path: str | Path) -> Iterator[SectionFile]:
-    """The file as it is at one moment."""
-    with _connection(Path(path)) as db:
+    """The file as it is at one moment. One of an earlier format is read from an upgraded copy."""
+    with _connection(Path(path)) as db, ExitStack() as stack:
+        if (store := SectionFile(db, Path(path))).format_version < FORMAT_VERSION:
+            copy = stack.enter_context(closing(sqlite3.connect("", isolation_level=None)))  # a temporary file
+            db.backup(copy)
+            add_geometry_functions(db := copy)
+            db.execute("BEGIN")
+            SectionFile(db, store.path).upgrade()
+            db.execute("COMMIT")
         ensure_model_output(db, "temp")
         db.execute("PRAGMA query_only = ON")
         db.execute("BEGIN")
@@ -167,9 +199,34 @@ def reading(path: str | Path) -> Iterator[SectionFile]:
 def updating(path: str | Path) -> Iterator[SectionFile]:
     """Change the file and its `info` in one transaction."""
     with _locked(Path(path)) as store:
+        if (expected := _expected.get()) and expected != store.digest():
+            raise _DisturbedError(f"{path} keeps being changed by another program. Wait until that is done.")
         yield store
         store.save_info()
         store.db.execute("COMMIT")
+
+
+def stored_info(path: str | Path) -> SectionInfo:
+    """Only the table `section`, which needs no upgrade."""
+    with _connection(Path(path)) as db:
+        return SectionFile(db, Path(path)).info
+
+
+def undisturbed(path: str | Path, change: Callable[[], R]) -> R:
+    """Run a function that reads a section and then updates it once, again if anything is saved meanwhile."""
+
+    def attempt() -> R:
+        with _locked(Path(path)) as store:
+            token = _expected.set(store.digest())
+        try:
+            return change()
+        finally:
+            _expected.reset(token)
+
+    for _ in range(ATTEMPTS - 1):
+        with suppress(_DisturbedError):
+            return attempt()
+    return attempt()
 
 
 @contextmanager
@@ -187,7 +244,7 @@ def creating(scratch: Path, path: Path, info: SectionInfo) -> Iterator[SectionFi
             store.writable(name)
         Table.create(db, "section", _INFO_FIELDS, "Where the vessels came from")
         ensure_model_output(db)
-        add_styles(db)
+        add_styles(db, list(LAYERS))
         yield store
         store.save_info()
         db.execute("COMMIT")
@@ -241,6 +298,10 @@ def _locked(path: Path) -> Iterator[SectionFile]:
             db.execute("PRAGMA journal_mode = DELETE")
         db.execute("BEGIN IMMEDIATE")
         ensure_model_output(db)
+        if (store := SectionFile(db, path)).format_version < FORMAT_VERSION:
+            store.upgrade()
+            db.execute("COMMIT")
+            db.execute("BEGIN IMMEDIATE")
         yield SectionFile(db, path)
 
 

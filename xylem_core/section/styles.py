@@ -5,10 +5,9 @@ from html import escape
 
 import numpy as np
 
-from xylem_core.schema.layers import LAYERS
 from xylem_core.schema.tables import RING_COLUMNS, VESSEL_COLUMNS
 from xylem_core.schema.vocabulary import COLOURS
-from xylem_core.section.geopackage import Table
+from xylem_core.section.geopackage import Table, has_table
 
 _RGB = {name: ",".join(map(str, colour)) for name, colour in COLOURS.items()}
 _SHADES = ("even", "odd", "partial")
@@ -67,6 +66,7 @@ _RENDERERS = {
         },
     ),
     "boundaries": _single(_symbol("line", line_color=_RGB["boundaries"], line_width=0.7)),
+    "snapped_boundaries": _single(_symbol("line", line_color=_RGB["snapped"], line_width=0.25)),
     "exclusions": _single(_fill(_RGB["exclusions"], 255, 0.5, style="b_diagonal")),
     "pith": _single(_dot(_RGB["boundaries"])),
     "wood": _single(_fill(_RGB["wood"], 0, 0.6, style="no")),
@@ -109,14 +109,11 @@ def _qml(layer: str) -> str:
     )
 
 
-def add_styles(db: sqlite3.Connection) -> None:
-    """Store a default QGIS style for each standard layer."""
-    table = Table.create(db, "layer_styles", _FIELDS, "QGIS styles", key="id")
+def add_styles(db: sqlite3.Connection, layers: list[str]) -> None:
+    """Store a default QGIS style for each of these standard layers."""
+    if not has_table(db, "layer_styles"):
+        Table.create(db, "layer_styles", _FIELDS, "QGIS styles", key="id")
     same = {"f_table_catalog": "", "f_table_schema": "", "f_geometry_column": "geom", "useAsDefault": True}
-    table.write(
-        {name: np.full(len(LAYERS), value) for name, value in (same | {"styleName": "Xylem"}).items()}
-        | {
-            "f_table_name": np.array(list(LAYERS)),
-            "styleQML": np.array([_qml(name) for name in LAYERS], object),
-        }
-    )
+    rows = {name: np.full(len(layers), value) for name, value in (same | {"styleName": "Xylem"}).items()}
+    styles = np.array([_qml(name) for name in layers], object)
+    Table(db, "layer_styles").write(rows | {"f_table_name": np.array(layers), "styleQML": styles})

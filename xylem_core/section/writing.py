@@ -11,10 +11,10 @@ import numpy as np
 import shapely
 
 from xylem_core.anatomy.area import on_edge
-from xylem_core.anatomy.polygons import merged_area, repaired
+from xylem_core.anatomy.polygons import merged_area
 from xylem_core.anatomy.shape import shape_columns
 from xylem_core.atomic import publish, scratch_folder
-from xylem_core.errors import ImageError, SectionError
+from xylem_core.errors import ImageError
 from xylem_core.imaging.checksum import checksum
 from xylem_core.schema.layers import LAYERS
 from xylem_core.schema.numbering import Numbering
@@ -22,8 +22,8 @@ from xylem_core.schema.options import check_pixel_size
 from xylem_core.schema.section import Section, SectionInfo
 from xylem_core.schema.vocabulary import DRAWN
 from xylem_core.section import merging
-from xylem_core.section.geopackage import CHUNK, Rows, Table, has_table, select
-from xylem_core.section.results import clear_measurements, flag_excluded, rescale
+from xylem_core.section.geopackage import CHUNK, Rows, select
+from xylem_core.section.results import clear_measurements, flag_excluded, plain_table, put_results, rescale
 from xylem_core.section.store import SectionFile, check_writable, creating, is_taken, reading, updating
 
 if TYPE_CHECKING:
@@ -64,14 +64,16 @@ def write_section(path: str | Path, section: Section, overwrite: bool = False) -
     origin = next(iter(wood.get("origin", [])), None) or "user"
 
     def write_rest(store: SectionFile) -> None:
-        corrected = merging.holds_work(store) and is_taken(store.path)
+
         merging.put_wood(store, merged_area(wood["geometry"]), origin)
         for name in [name for name in LAYERS if name not in ("vessels", "wood")]:
+            if name == "rings" and is_taken(store.path):
+                continue  # they are measured again, and keep the user's notes until then
             if name not in DRAWN or not len(store.geometries(name)):
                 _put(store, name, getattr(section, name).reset_index(drop=True))
             elif len(getattr(section, name)):
                 _log.warning("%s keeps the %s that it already has.", store.path, name)
-        if corrected:
+        if is_taken(store.path):
             clear_measurements(store)
 
     starts = range(0, len(section.vessels), CHUNK)
@@ -100,6 +102,16 @@ def update_section(path: str | Path, layers: Mapping[str, DataFrame] | None = No
         store.info.settings = store.info.settings.changed(**settings)
 
 
+def write_results(path: str | Path, tables: Mapping[str, DataFrame], **settings: Any) -> None:
+    """As `update_section`, for a measurement: rings, profiles and the summary keep the user's own fields."""
+    computed = ("rings", "profiles", "summary")
+    with updating(path) as store:
+        put_results(store, *(_rows(tables[name]) for name in computed))
+        for name in tables.keys() - computed:
+            _put(store, name, tables[name])
+        store.info.settings = store.info.settings.changed(**settings)
+
+
 def recalibrate(path: str | Path, pixel_size: float) -> None:
     """Give a section another pixel size. All geometry follows, and rings must be measured again.
 
@@ -111,7 +123,7 @@ def recalibrate(path: str | Path, pixel_size: float) -> None:
         µm per pixel.
     """
     with updating(path) as store:
-        rescale(store, check_pixel_size(pixel_size))
+        rescale(store, check_pixel_size(pixel_size, store.info.settings.segment.fibre_px))
 
 
 def _write(
@@ -125,7 +137,7 @@ def _write(
     check_writable(path, overwrite)
     if is_taken(path):
         with reading(path) as existing:
-            merging.check_same_image(existing, info)
+            merging.check_fits(existing, info)
     with scratch_folder(path) as folder:
         with creating(folder / "partial", path, info) as store:
             count, fields = _stream(store, chunks)
@@ -142,7 +154,7 @@ def _write(
             flag_excluded(store)
         for suffix in ("-wal", "-shm", "-journal"):  # those of a deleted file would be replayed into this one
             Path(f"{path}{suffix}").unlink(missing_ok=True)
-        publish(folder / "partial", path)
+        publish((folder / "partial", path))
     return count
 
 
@@ -153,6 +165,7 @@ def _stream(store: SectionFile, chunks: Iterable[Rows]) -> tuple[int, list[str]]
     for rows in chunks:
         polygons = np.asarray(rows["geometry"], object)
         rows = {"origin": np.full(len(polygons), "user"), "excluded": np.zeros(len(polygons), bool)} | rows
+        rows.setdefault("excluded_by", np.full(len(polygons), None))
         if "x_mm" not in rows or np.isnan(rows["x_mm"].astype(float)).any():
             rows |= shape_columns(polygons)
         ids = numbered(rows.get("vessel_id", np.zeros(len(polygons))))
@@ -170,11 +183,7 @@ def _stream(store: SectionFile, chunks: Iterable[Rows]) -> tuple[int, list[str]]
 def _put(store: SectionFile, name: str, frame: DataFrame) -> None:
     rows = _rows(frame)
     if name not in LAYERS:
-        table = Table(store.db, name) if has_table(store.db, name) else Table.create(store.db, name, {}, "")
-        if table.geometry or "geometry" in rows or name in ("section", "layer_styles"):
-            raise SectionError(
-                f"The name {name} is needed for a plain table in {store.path}. Rename that layer."
-            )
+        table = plain_table(store, name, rows)
         table.clear()
         table.write(rows)
         return
@@ -182,13 +191,7 @@ def _put(store: SectionFile, name: str, frame: DataFrame) -> None:
     if "geometry" not in rows:
         table.update(rows | {"fid": frame.index.to_numpy(np.int64)})
         return
-    if "fid" not in rows:
-        rows["fid"] = np.full(len(frame), None)
-        if name == "rings":  # a ring measured again keeps the user's fields
-            old = table.read(["geometry"])
-            x, y, *_ = shapely.bounds(shapely.point_on_surface(repaired(old["geometry"]))).T
-            new, before = merging.one_to_one(*merging.contained(rows["geometry"], x, y, ~np.isnan(x)))
-            rows["fid"][new] = old["fid"][before]
+    rows.setdefault("fid", np.full(len(frame), None))
     table.delete(np.setdiff1d(table.read([])["fid"], [fid for fid in rows["fid"] if fid is not None]))
     table.write(rows)
 
@@ -224,12 +227,12 @@ def relink_image(path: str | Path, image: str | Path, force: bool = False) -> No
 
     with updating(path) as store:
         info = store.info
-        info.image = Path(image).resolve()
+        made_from, info.checksum = info.checksum, ""
+        had_file, info.image = info.image, Path(image).resolve()
         with open_section_image(info):
-            digest = checksum(info.image)
-        if info.checksum not in ("", digest) and not force:
+            info.checksum = checksum(info.image)
+        if had_file and made_from not in ("", info.checksum) and not force:
             raise ImageError(
                 f"{image} is not the file that {path} was made from. If it is the same picture saved again, "
                 "use --force."
             )
-        info.checksum = digest

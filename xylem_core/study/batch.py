@@ -1,10 +1,14 @@
 """From a folder or a sample sheet to the sections and tables of a whole study."""
 
 import logging
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
+from xylem_core.atomic import together
 from xylem_core.errors import InputError
 from xylem_core.inference.model import load_model
 from xylem_core.inference.runtimes import choose_device
@@ -17,10 +21,10 @@ from xylem_core.schema.options import (
     StudyOptions,
     check_pixel_size,
 )
-from xylem_core.schema.settings import Settings
 from xylem_core.study.overview import write_overview
-from xylem_core.study.pipeline import Outcome, Plan
+from xylem_core.study.pipeline import CACHE, Outcome, Plan
 from xylem_core.study.samples import Sample, folder_samples, named
+from xylem_core.study.sections import with_sections
 from xylem_core.study.series import series_notes
 from xylem_core.study.sheet import check_pith, read_sheet
 from xylem_core.study.tables import Study, check_folder, write_tables
@@ -73,21 +77,38 @@ def batch(
         Path(output).resolve(),
         replace(SegmentOptions(**vars(segmenting)), model=model, device=devices[0]),
         "" if all(sample.mask for sample in samples) else load_model(model).identity,
-        measuring.over(Settings().measure),
+        measuring,
         "accepted" if options.accept_suggestions else "proposed" if options.suggest else "",
     )
     check_folder(plan.folder, Path(source))
 
-    outcomes = _run(samples, plan, devices, scheduler, progress)
-    progress("Writing tables", 0)
-    study = write_tables(samples, outcomes, plan)
-    write_overview(study, samples, outcomes, plan)
+    with _alone_in(plan.folder):
+        samples = with_sections(samples, plan.folder)
+        outcomes = _run(samples, plan, devices, scheduler, progress)
+        progress("Writing tables", 0)
+        with together():
+            study = write_tables(samples, outcomes, plan)
+            write_overview(study, samples, outcomes, plan)
+
     for name, notes in series_notes(study.rings).items():
         for note in notes:
             _log.warning("Series %s: %s", name, note)
-    if unused := sorted(set(plan.folder.glob("sections/*.gpkg")) - set(map(plan.section, samples))):
+    if unused := sorted(set(plan.folder.glob("sections/*.gpkg")) - {sample.section for sample in samples}):
         _log.warning("Not in this study, so left out: %s.", ", ".join(path.name for path in unused))
     return study
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """A second batch in the same folder waits, and then finds the work done."""
+    lock = FileLock(folder / CACHE / "lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        _log.info("Waiting for another batch in %s to finish.", folder)
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def _samples(source: Path, pixel_size: float | None, last_year: int | None, pith: str | None) -> list[Sample]:

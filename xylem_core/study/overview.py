@@ -6,6 +6,7 @@ import pandas
 from xylem_core import __version__
 from xylem_core.atomic import atomic_path
 from xylem_core.schema.flags import FLAGS
+from xylem_core.schema.names import relative_path
 from xylem_core.study.pipeline import Outcome, Plan
 from xylem_core.study.samples import Sample
 from xylem_core.study.series import series_notes, unbroken_widths
@@ -16,7 +17,12 @@ def write_overview(study: Study, samples: list[Sample], outcomes: list[Outcome],
     """Write index.html into the study's folder."""
     flags = {name: _flagged(rings) for name, rings in study.rings.groupby("section")}
     cards = [
-        {"sample": sample, "outcome": outcome, "flags": flags.get(sample.name, {})}
+        {
+            "sample": sample,
+            "outcome": outcome,
+            "flags": _of_section(outcome) | flags.get(sample.name, {}),
+            "link": relative_path(sample.section, plan.folder),
+        }
         for sample, outcome in sorted(zip(samples, outcomes, strict=True), key=lambda pair: not pair[1].error)
     ]
     notes = series_notes(study.rings)
@@ -37,6 +43,10 @@ def write_overview(study: Study, samples: list[Sample], outcomes: list[Outcome],
     )
     with atomic_path(study.folder / "index.html") as temporary:
         temporary.write_text(page, "utf-8")
+
+
+def _of_section(outcome: Outcome) -> dict[str, list[str]]:
+    return {flag: ["all"] for flag in (outcome.summary.get("flags") or "").split()}
 
 
 def _flagged(rings: pandas.DataFrame) -> dict[str, list[str]]:

@@ -6,6 +6,7 @@ changes, so what the user has changed in the section since then stays.
 
 import base64
 import logging
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,12 +21,14 @@ import pandas
 import xylem_core
 from xylem_core.api.measure import measure
 from xylem_core.api.segment import segment_to_file
-from xylem_core.errors import ImageError, XylemError, one_line
+from xylem_core.errors import ImageError, InputError, XylemError, one_line
 from xylem_core.formats.overlay import write_overlay
 from xylem_core.imaging.checksum import checksum
 from xylem_core.progress import Progress, silent
 from xylem_core.rings.direction import pith_layer
 from xylem_core.schema.options import MeasureOptions, SegmentOptions
+from xylem_core.schema.provenance import SHEET, with_source
+from xylem_core.schema.section import SectionInfo
 from xylem_core.schema.settings import BatchRecord
 from xylem_core.section import read_info, read_table, relink_image, update_section
 from xylem_core.section.reading import read_digest
@@ -47,10 +50,6 @@ class Plan:
     measuring: MeasureOptions
     suggestions: str  # "", "proposed" or "accepted"
 
-    def section(self, sample: Sample) -> Path:
-        """The sample's section file."""
-        return self.folder / "sections" / f"{sample.name}.gpkg"
-
 
 @dataclass
 class Outcome:
@@ -60,15 +59,18 @@ class Outcome:
     error: str = ""
     notes: list[str] = field(default_factory=list)
     summary: dict[str, Any] = field(default_factory=dict)
+    flags: list[str] = field(default_factory=list)  # that only the study can raise
     thumbnail: str = ""  # a JPEG in base 64
 
 
 def process(sample: Sample, plan: Plan, progress: Progress = silent) -> Outcome:
     """Bring a sample's section up to date. Whatever is wrong with it is told in the outcome."""
-    path, picture = plan.section(sample), plan.folder / CACHE / f"{sample.name}.jpg"
+    path, picture = sample.section, plan.folder / CACHE / f"{sample.name}.jpg"
     outcome = Outcome("up to date")
     with _one_at_a_time:
         try:
+            if sample.conflict:
+                raise InputError(sample.conflict)
             if _segment(sample, plan, progress):
                 outcome.status = "segmented"
             if _asked(path).measured != _inputs(sample, plan) or outcome.status == "segmented":
@@ -79,6 +81,8 @@ def process(sample: Sample, plan: Plan, progress: Progress = silent) -> Outcome:
             outcome.notes = list(dict.fromkeys(_asked(path).notes + _asked(path).warnings))
             summary = read_table(path, "summary").assign(pixel_size_um=read_info(path).pixel_size)
             outcome.summary = summary.astype(object).where(summary.notna(), None).iloc[0].to_dict()
+            differences = _differences(sample, outcome.summary)
+            outcome.notes, outcome.flags = outcome.notes + differences, ["sheet_differs"] * bool(differences)
         except Exception as error:  # even a fault of ours on one image must not cost the others
             expected = isinstance(error, XylemError | OSError)
             outcome = Outcome("failed", one_line(error) if expected else f"Unexpected {error!r}")
@@ -91,10 +95,9 @@ def process(sample: Sample, plan: Plan, progress: Progress = silent) -> Outcome:
 
 def _inputs(sample: Sample, plan: Plan) -> str:
     """A digest of all that a section's results depend on."""
-    asked = [sample.pith, sample.last_year, plan.measuring, plan.suggestions, _stamp(sample.image)]
-    return sha256(
-        repr([xylem_core.__version__, read_digest(plan.section(sample)), *asked]).encode()
-    ).hexdigest()
+    asked = [sample.pith, sample.last_year, plan.measuring, plan.suggestions]
+    asked += [] if sample.image == sample.section else _stamp(sample.image)
+    return sha256(repr([xylem_core.__version__, read_digest(sample.section), *asked]).encode()).hexdigest()
 
 
 def _stamp(path: Path) -> list[int]:
@@ -105,7 +108,8 @@ def _network(sample: Sample, plan: Plan) -> dict[str, Any]:
     """The settings that decide the vessels. The device does not."""
     options = asdict(plan.segmenting) | {"model": plan.model}
     del options["device"]
-    return {key: value for key, value in options.items() if not sample.mask or key.endswith("_area")}
+    options = {key: value for key, value in options.items() if not sample.mask or key.endswith("_area")}
+    return options | {"mask": sample.mask and checksum(sample.mask)}
 
 
 def _asked(path: Path) -> BatchRecord:
@@ -116,14 +120,43 @@ def _remember(path: Path, layers: dict[str, Any] | None = None, **asked: Any) ->
     update_section(path, layers, batch=msgspec.structs.replace(_asked(path), **asked))
 
 
+def _adopt(sample: Sample, plan: Plan, info: SectionInfo) -> SectionInfo:
+    """Take a section that no batch has made as it is. Only an option that says otherwise segments it again."""
+    made, options = info.settings.segment, plan.segmenting
+    if info.settings.batch.size_used is None:
+        given = [
+            (options.min_area, made.min_area),
+            (options.max_area, made.max_area),
+            (options.scale, made.scale),
+        ]
+        given += [(options.model and plan.model, info.model), (sample.mask and "mask", info.model)]
+        given += [(sample.mask and made.mask_checksum and checksum(sample.mask), made.mask_checksum)]
+        fits = info.model and not made.window and all(asked in (None, had) for asked, had in given)
+        _remember(
+            sample.section,
+            vessels=_network(sample, plan) if fits else None,
+            pixel_size=sample.pixel_size,
+            size_used=sample.pixel_size or info.pixel_size,
+            pith=sample.pith,
+            last_year=sample.last_year,
+        )
+    return read_info(sample.section)
+
+
 def _segment(sample: Sample, plan: Plan, progress: Progress) -> bool:
     """Whether it was needed."""
-    path = plan.section(sample)
+    path = sample.section
     if not sample.image.is_file():
         raise ImageError(f"{sample.image} does not exist. Correct its name in the sample sheet.")
     info = read_info(path) if path.exists() else None
+    if info and (info.settings.batch.size_used is None or sample.image == path):
+        info = _adopt(sample, plan, info)
+    if info and sample.image == path:
+        if info.model:
+            return False
+        raise InputError(f"{path} has no vessels yet. Segment it, or list its image.")
     asked = info.settings.batch if info else BatchRecord()
-    wanted = _network(sample, plan) | {"mask": sample.mask and checksum(sample.mask)}
+    wanted = _network(sample, plan)
     same_size = asked.size_used is not None and asked.pixel_size == sample.pixel_size
     stamp = _stamp(sample.image)
     if info and same_size and asked.vessels == wanted:
@@ -146,38 +179,39 @@ def _segment(sample: Sample, plan: Plan, progress: Progress) -> bool:
 
 
 def _measure(sample: Sample, plan: Plan, progress: Progress) -> None:
-    path = plan.section(sample)
+    path = sample.section
     info, asked = read_info(path), _asked(path)
     if sample.pith and (read_table(path, "pith").empty or sample.pith != asked.pith):
-        _remember(path, {"pith": pith_layer(sample.pith, info)}, pith=sample.pith)
+        pith = with_source(pith_layer(sample.pith, info), SHEET, info.pixel_size)
+        _remember(path, {"pith": pith}, pith=sample.pith)
     if plan.suggestions and asked.suggestions not in ("accepted", plan.suggestions):
         accept = plan.suggestions == "accepted" and read_table(path, "boundaries").empty
         xylem_core.suggest(path, accept, progress, plan.segmenting.device)
         _remember(path, suggestions=plan.suggestions)
 
-    years, year = read_table(path, "boundaries")[["year"]], sample.last_year
-    if year is not None and asked.last_year not in (None, year):
-        ours = years.year.eq(asked.last_year).fillna(False)
-        _remember(path, {"boundaries": pandas.DataFrame({"year": None}, years.index[ours])}, last_year=None)
-    applies = len(years) and (year != asked.last_year or years.year.isna().all())
-    update_section(path, measure=plan.measuring)  # the same for the whole study
-    result = measure(path, last_year=year if applies else None, progress=progress)
-    if applies and year is not None:
+    years = read_table(path, "boundaries")["year"]
+    year = (
+        sample.last_year
+        if len(years) and (sample.last_year != asked.last_year or years.isna().all())
+        else None
+    )
+    summary = measure(path, options=plan.measuring, last_year=year, progress=progress).summary
+    if year is not None:
         _remember(path, last_year=year)
-
-    summary = {name: None if pandas.isna(v) else float(v) for name, v in result.summary.items()}
     if years.empty:
         _log.warning("No ring boundaries yet.")
-    elif summary["complete_rings"] and summary["last_year"] is None:
+    elif summary["complete_rings"] and pandas.isna(summary["last_year"]):
         _log.warning("The rings have no years, so they are in no series.")
-    elif year is not None and summary["last_year"] not in (None, year):
-        _log.warning(
-            "The last year is %d by the section's dates, not %d as given.", summary["last_year"], year
-        )
-    if info.pixel_size != asked.size_used:
-        _log.warning("The pixel size was changed in the section, to %g µm.", info.pixel_size)
-    if result.drawn.info.settings.accepted_unseen.get("boundaries"):
-        _log.warning("Suggested boundaries were accepted unseen.")
+
+
+def _differences(sample: Sample, summary: dict[str, Any]) -> list[str]:
+    """Where the user has changed the section away from the sheet."""
+    notes, year, size = [], summary["last_year"], summary["pixel_size_um"]
+    if None not in (year, sample.last_year) and year != sample.last_year:
+        notes.append(f"The last year is {year} by the section's dates, not {sample.last_year} as given.")
+    if sample.pixel_size and not math.isclose(size, sample.pixel_size, rel_tol=1e-4):
+        notes.append(f"The pixel size is {size:g} µm in the section, not {sample.pixel_size:g} as given.")
+    return notes
 
 
 @contextmanager

@@ -4,24 +4,45 @@ import numpy as np
 import pandas
 
 MOST_DISAGREEMENT = 0.25
+_NO_DOUBT = {
+    "wedging",
+    "many_cut",
+    "sheet_differs",
+}  # these make no ring worse than its copy in another image
 
 
-def in_series(rings: pandas.DataFrame) -> pandas.Series:
-    """Which rings stand for their core and year: of the complete ones, that with the largest net area.
+def in_series(rings: pandas.DataFrame, pixel_sizes: pandas.Series) -> pandas.Series:
+    """Which rings stand for their core and year: of the complete ones, the best founded.
 
-    Rings are not pooled, because where images overlap that would count the same vessels twice.
-    On a tie, the image listed first wins.
+    That is the one with the fewest flags of doubt, and then with the most pixels in its net area. On a tie,
+    the image listed first wins. Rings are not pooled, because where images overlap that would count vessels
+    twice.
     """
-    chosen = _candidates(rings).sort_values("area_mm2", ascending=False, kind="stable")
-    return pandas.Series(rings.index.isin(chosen.drop_duplicates(["series", "year"]).index), rings.index)
+    own = _candidates(rings)
+    flags = own["flags"].fillna("").map(lambda text: set(text.split()))
+    ranks = own.assign(
+        absent=["missing" in raised for raised in flags],
+        doubts=[len(raised - _NO_DOUBT) for raised in flags],
+        fewer_pixels=-(own.area_mm2 / own.section.map(pixel_sizes) ** 2).round(12),
+    )
+    chosen = ranks.sort_values(["absent", "doubts", "fewer_pixels"], kind="stable").drop_duplicates(
+        ["series", "year"]
+    )
+    return pandas.Series(rings.index.isin(chosen.index), rings.index)
+
+
+def widths_differ(rings: pandas.DataFrame) -> pandas.Series:
+    """Which rings are shown by images that disagree on their width, which is a sign of a dating slip."""
+    widths = _candidates(rings).groupby(["series", "year"]).width_um
+    clash = widths.transform("min") < (1 - MOST_DISAGREEMENT) * widths.transform("max")
+    return clash.reindex(rings.index, fill_value=False)
 
 
 def series_notes(rings: pandas.DataFrame) -> dict[str, list[str]]:
     """Signs of a dating slip: years that are lacking, and images that disagree on a ring's width."""
     notes: dict[str, list[str]] = {}
     for name, own in _candidates(rings).groupby("series", sort=False):
-        widths = own.groupby("year").width_um.agg(["min", "max"])
-        clashes = widths.index[widths["min"] < (1 - MOST_DISAGREEMENT) * widths["max"]]
+        clashes = sorted(set(own.year[widths_differ(own)]))
         lacking = sorted(set(range(own.year.min(), own.year.max())) - set(own.year))
         notes[name] = []
         if len(clashes):

@@ -14,12 +14,13 @@ import pandas
 from xylem_core.errors import InputError
 from xylem_core.imaging.formats import IMAGE_SUFFIXES
 from xylem_core.schema.names import folded
+from xylem_core.schema.options import check_year
 from xylem_core.study.samples import Sample
 
 # Each column's headings, in lower case and without spaces or punctuation.
 _MICRONS = "(um|microns?|micromet(er|re)s?)((per)?(px|pixel))?"
 _HEADINGS = {
-    "image": "images?|(image)?(file(name)?|path)|imagename",
+    "image": "images?|(image)?(file(name)?|path)|imagename|sectionfile",
     "pixel_size": f"(pixel|px)size((in)?{_MICRONS})?|um(per)?(px|pixel)",
     "last_year": "(last|outer|outermost|end)year",
     "pith": "pith(side)?",
@@ -187,7 +188,7 @@ def _year(text: str) -> int:
     number = re.fullmatch(r"([-+]?\d{1,5})([.,]00?)?", text.replace("−", "-"))
     if not number:
         raise ValueError(f"the last year is '{text}'. Give a whole number, such as 2019.")
-    return int(number[1])
+    return check_year(int(number[1]))
 
 
 def _find(folder: Path, name: str) -> Path:

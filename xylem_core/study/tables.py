@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas
 
@@ -14,7 +15,7 @@ from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS, VESSEL_COLUM
 from xylem_core.section import iter_vessels, read_table
 from xylem_core.study.pipeline import CACHE, Outcome, Plan
 from xylem_core.study.samples import Sample, series_names
-from xylem_core.study.series import in_series, unbroken_widths
+from xylem_core.study.series import in_series, unbroken_widths, widths_differ
 
 _FILES = ("sections.csv", "rings.csv", "vessels.csv", "series.csv", "widths.rwl", "index.html")
 _TAKEN = {*RING_COLUMNS, *SUMMARY_COLUMNS, *VESSEL_COLUMNS}
@@ -48,7 +49,7 @@ def check_folder(folder: Path, source: Path) -> None:
 def write_tables(samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> Study:
     """Write the study's CSV and .rwl files."""
     labels = _labels(samples)
-    paths = {n: plan.section(samples[n]) for n, outcome in enumerate(outcomes) if outcome.status != "failed"}
+    paths = {n: samples[n].section for n, outcome in enumerate(outcomes) if outcome.status != "failed"}
 
     results = pandas.DataFrame([outcome.summary for outcome in outcomes], labels.index)
     sections = labels.assign(
@@ -61,12 +62,16 @@ def write_tables(samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> 
         return repeated.join(_typed(table, types).reset_index(drop=True))
 
     tables = {None: pandas.DataFrame()} | {
-        n: read_table(path, "rings").sort_values("ring") for n, path in paths.items()
+        n: read_table(path, "rings").dropna(subset="ring").sort_values("ring") for n, path in paths.items()
     }
     rings = pandas.concat(
         [labelled(n, table, dtypes(RING_COLUMNS)) for n, table in tables.items()], ignore_index=True
     )
-    rings["in_series"] = in_series(rings)
+    rings["in_series"] = in_series(rings, sections.set_index("section").pixel_size_um)
+    of_sections = pandas.Series([" ".join(outcome.flags) for outcome in outcomes], sections.section)
+    sections["flags"] = _with_flags(sections["flags"], of_sections.to_numpy())
+    rings["flags"] = _with_flags(rings["flags"], rings.section.map(of_sections))
+    rings["flags"] = _with_flags(rings["flags"], widths_differ(rings).map({True: "widths_differ", False: ""}))
     series = (
         rings[rings.in_series].drop(columns="in_series").sort_values(["series", "year"], ignore_index=True)
     )
@@ -74,16 +79,21 @@ def write_tables(samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> 
     def vessels() -> Iterator[pandas.DataFrame]:
         yield labelled(None, pandas.DataFrame(), dtypes(VESSEL_COLUMNS)).assign(in_series=False)
         for place, path in paths.items():
-            chosen = rings.ring[rings.in_series & (rings.section == samples[place].name)]
+            own = rings[rings.section == samples[place].name].set_index("ring")
             for chunk in iter_vessels(path):
                 table = labelled(place, chunk, dtypes(VESSEL_COLUMNS))
-                yield table.assign(in_series=table.ring.isin(chosen) & ~table.excluded)
+                table["flags"] = table.ring.map(own["flags"]).fillna(sections["flags"][place])
+                yield table.assign(in_series=table.ring.isin(own.index[own.in_series]) & ~table.excluded)
 
     for name, table in (("sections", sections), ("rings", rings), ("vessels", vessels())):
         write_csv(table, plan.folder / f"{name}.csv")
     series.insert(2, "rwl_id", _write_widths(series, plan.folder / "widths.rwl"))
     write_csv(series, plan.folder / "series.csv")
     return Study(plan.folder, sections, rings, series)
+
+
+def _with_flags(flags: pandas.Series, more: Any) -> pandas.Series:
+    return (flags.fillna("") + " " + pandas.array(more, "string")).str.strip()
 
 
 def _labels(samples: list[Sample]) -> pandas.DataFrame:

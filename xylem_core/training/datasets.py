@@ -49,7 +49,7 @@ def filament_example(labelled: Labelled) -> Example:
         )
     with open_image(labelled.image) as image, open_mask(labelled.mask) as mask:
         whole = (0, 0, image.height, image.width)
-        filament = (mask.read(*whole) > 0) * np.uint8(255)
+        filament = mask.read_binary() * np.uint8(255)
         weight = np.full_like(filament, UNIT_WEIGHT)
         return Example(
             image.read(*whole), np.dstack([~filament, filament]), weight, np.dstack([~np.zeros_like(weight)])

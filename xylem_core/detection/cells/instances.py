@@ -66,7 +66,7 @@ def components(mask: np.ndarray) -> Instances:
     if (extents > LARGEST).any() or (extents[:, 1] == labels.shape[1]).any():
         raise InputError(
             "A patch of the mask spans the image, so it is no vessel. "
-            "Vessels must be non-zero on a background of 0: invert the mask."
+            "Give all that is no vessel, the empty slide too, one value."
         )
     return Instances(labels, boxes, np.full(len(boxes), np.nan))
 

@@ -60,7 +60,7 @@ def series_chart(rings: pd.DataFrame, time: str) -> bytes:
 
 
 def size_chart(vessels: pd.DataFrame, time: str) -> bytes:
-    """For uncut vessels, with their weights."""
+    """The completed diameters, each by its weight."""
     by_ring = vessels[time].notna().any()
     figure, panels = _panels(1, 3 if by_ring else 2)
     column = VESSEL_COLUMNS["diameter_um"]

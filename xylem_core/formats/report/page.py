@@ -26,7 +26,8 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
     rings, info, vessels = measurement.rings, measurement.drawn.info, measurement.vessel_table
     time = "year" if rings["year"].notna().any() else "ring"
     complete = rings[rings["complete"]]
-    whole = vessels.loc[vessels["weight"] > 0, ["diameter_um", "kh", "weight", time]]
+    whole = vessels.loc[vessels["weight"] > 0, ["completed_area_um2", "kh", "weight", time]]
+    whole = whole.assign(diameter_um=2 * np.sqrt(whole["completed_area_um2"] / np.pi))
     drawn = {
         "series": len(complete) and charts.series_chart(complete, time),
         "sizes": len(whole) and charts.size_chart(whole, time),
@@ -39,7 +40,8 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
         [cv2.IMWRITE_JPEG_QUALITY, 88],
     )[1]
     shown = [time, "width_um", *_SHARED, "grouping_index", *rings[_SEASONS].dropna(axis=1, how="all")]
-    raised = {flag: rings[time][[flag in flags.split() for flags in rings["flags"]]] for flag in FLAGS}
+    places = [*zip(rings[time], rings["flags"], strict=True), ("whole section", measurement.summary["flags"])]
+    raised = {flag: [place for place, flags in places if flag in flags.split()] for flag in FLAGS}
     reasons = measurement.exclusions.reindex(columns=["reason"])["reason"].fillna("unspecified").to_numpy()
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
@@ -54,7 +56,7 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
         summary=[(SUMMARY_COLUMNS[key], value) for key, value in measurement.summary.dropna().items()],
         ring_columns=[RING_COLUMNS[key] for key in shown],
         rings=rings.drop(columns="geometry").to_dict("records"),
-        flags=[(flag, FLAGS[flag], ", ".join(map(str, when))) for flag, when in raised.items() if len(when)],
+        flags=[(flag, FLAGS[flag], ", ".join(map(str, when))) for flag, when in raised.items() if when],
         exclusions=measurement.exclusions.area.groupby(reasons).agg(["size", "sum"]).itertuples(),
         verdict=comparison is not None and verdict(comparison),
         settings={
@@ -63,7 +65,7 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
             "Pixel size": f"{info.pixel_size:g} µm",
             "Model": info.model,
             "Vessels drawn or corrected": str(np.count_nonzero(vessels["origin"].fillna("") == "user")),
-            **_flat({"measure": vars(measurement.options)} | info.settings.changed(imported={}).as_json()),
+            **_flat({"measure": vars(measurement.options)} | info.settings.changed(imported_at={}).as_json()),
             "Xylem": __version__,
         },
     )

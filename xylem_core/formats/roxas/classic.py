@@ -19,8 +19,8 @@ from xylem_core.formats.roxas.project import beside, image_beside, read_table, t
 from xylem_core.imaging.image import open_image
 from xylem_core.progress import Progress
 from xylem_core.rings.direction import pith_layer
-from xylem_core.rings.widths import ring_width
-from xylem_core.rings.zones import lay_out
+from xylem_core.rings.layout import lay_out
+from xylem_core.rings.widths import zone_width
 from xylem_core.schema.coordinates import to_section
 from xylem_core.schema.layers import layer_from_pixels
 from xylem_core.schema.settings import Settings
@@ -176,18 +176,17 @@ def _check_widths(section: Section, path: Path, stated: pd.Series) -> None:
         layout = lay_out(section)
     except RingError as error:
         _refuse(path, f"its boundaries make no series of rings ({str(error).split('. ')[0]})")
-    zones = layout.zones
-    if not zones or not 0 <= stated.notna().sum() - sum(zone.complete for zone in zones) <= 1:
+    if not layout.rings or not 0 <= stated.notna().sum() - sum(ring.complete for ring in layout.rings) <= 1:
         _refuse(
             path,
             f"{len(section.boundaries)} boundaries do not fit the {stated.notna().sum()} rings in the table",
         )
-    for zone in zones:
-        if zone.complete and zone.inner and zone.outer:
-            width = 1e3 * ring_width(zone.inner.in_wood, zone.outer.in_wood, zone.enclosed.area).mean
-            expected = stated.get(layout.year(zone), np.nan)
+    for ring in layout.rings:
+        for zone in (zone for zone in ring.zones if zone.complete):
+            width = 1e3 * zone_width(zone, layout.wood_area.tolerance).mean
+            expected = stated.get(layout.year(ring), np.nan)
             if not abs(width - expected) <= TOLERANCE * expected + 2 * section.info.pixel_size:
                 _refuse(
                     path,
-                    f"ring {layout.year(zone)} is {width:.0f} µm wide, and {expected:.0f} in the table",
+                    f"ring {layout.year(ring)} is {width:.0f} µm wide, and {expected:.0f} in the table",
                 )

@@ -50,10 +50,10 @@ def write_roxas(measurement: Measurement, name: str, folder: Path) -> list[Path]
             f"{folder} holds tables of {name} that Xylem did not write. Export to another folder."
         )
     layout, label = measurement.layout, re.sub(r'[\t\r\n"]|^\s*[=+\-@]+', "_", name)
-    last_year = UNDATED if layout.last_year is None and layout.zones else layout.last_year
+    last_year = UNDATED if layout.last_year is None and layout.rings else layout.last_year
     if last_year != layout.last_year:
         _log.warning("%s is undated, so its last boundary is given the year %d.", name, UNDATED)
-    years = np.array([zone.offset for zone in layout.zones]) + (last_year or 0)
+    years = np.array([ring.offset for ring in layout.rings]) + (last_year or 0)
     origin = _origin(measurement)
     _write(paths[0], ["RNUM", "SETTING", "DESCRIPTION"], _settings(measurement, origin, last_year))
     _write_table(paths[1], _CELL_LAYOUT, _cells(measurement, label, years, origin))
@@ -63,7 +63,9 @@ def write_roxas(measurement: Measurement, name: str, folder: Path) -> list[Path]
 
 def plain_ring(cells: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, float]:
     """ROXAS's ring columns from the cells' columns, with no weights."""
-    found = summarise(VESSEL.statistics, {**cells, "weight": np.ones(len(cells["area_um2"]))}, area_mm2)
+    sizes, no = cells["area_um2"], np.zeros(len(cells["area_um2"]), bool)
+    plain = {"weight": 1.0 - no, "cut": no, "excluded": no, "completed_area_um2": sizes, "lumen_um2": sizes}
+    found = summarise(VESSEL.statistics, {**cells, **plain}, area_mm2)
     chords = {"DRAD": "radial_diameter_um", "DTAN": "tangential_diameter_um"}
     means = {key: pd.Series(cells[name]).mean() for key, name in chords.items()}
     return (
@@ -71,6 +73,10 @@ def plain_ring(cells: Mapping[str, np.ndarray], area_mm2: float) -> dict[str, fl
         | means
         | {"CTA": cells["area_um2"].sum() / 1e6}
     )
+
+
+def _whole(measurement: Measurement) -> np.ndarray:
+    return ~measurement.vessel_table[["cut", "excluded"]].to_numpy(bool).any(axis=1)
 
 
 def _renamed(values: Any, columns: Columns) -> dict[str, Any]:
@@ -81,9 +87,17 @@ def _renamed(values: Any, columns: Columns) -> dict[str, Any]:
 
 
 def _rings(measurement: Measurement, years: np.ndarray) -> pd.DataFrame:
-    names = [*{c.summary.of for c in VESSEL.statistics.values() if c.summary}]
-    names += ["radial_diameter_um", "tangential_diameter_um", "ring"]
-    cells = measurement.vessel_table.loc[measurement.vessel_table["weight"] > 0, names].astype(float)
+    names = [
+        "area_um2",
+        "dh_um",
+        "kh",
+        "kh_roxas",
+        "group",
+        "radial_diameter_um",
+        "tangential_diameter_um",
+        "ring",
+    ]
+    cells = measurement.vessel_table.loc[_whole(measurement), names].astype(float)
     members = dict(iter(cells.groupby("ring")))
     rows = []
     for ring in measurement.rings.itertuples():
@@ -99,7 +113,7 @@ def _cells(
     vessels, size = measurement.vessel_table, measurement.drawn.info.pixel_size
     rings = vessels["ring"].to_numpy(int, na_value=0)
     order = np.argsort(rings, kind="stable")
-    order = order[vessels["weight"].to_numpy()[order] > 0]
+    order = order[_whole(measurement)[order]]
     for start in range(0, len(order), _CHUNK):
         chosen = order[start : start + _CHUNK]
         cells = vessels.iloc[chosen]
