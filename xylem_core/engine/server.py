@@ -84,7 +84,11 @@ def _listen(source: TextIO, queue: SimpleQueue[str]) -> None:
 
 def _consent(open_in_qgis: bool) -> AbstractContextManager[None]:
     """QGIS keeps its lock on a file after saving, so the plugin vouches that no edit is pending."""
-    return import_module("xylem_core.section").editor_consents() if open_in_qgis else nullcontext()
+    if not open_in_qgis:
+        return nullcontext()
+    from xylem_core.section.store import editor_consents
+
+    return editor_consents()
 
 
 def _answer(request: dict[str, Any], replies: _Replies) -> None:

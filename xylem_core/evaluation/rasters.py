@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-import rasterio
+import rasterio.features
 import shapely
 
 from xylem_core.inference.view import View
