@@ -227,9 +227,9 @@ class Workbench(QObject):
     def _close(self) -> None:
         """Take the open work off the map. It has no unsaved edits."""
         project = QgsProject.instance()
-        leaving = list(self.section.layer_ids) if self.section is not None else []
+        leaving = self.section.layer_ids if self.section is not None else set()
         self._release()
-        project.removeMapLayers(leaving + layers.leftovers(project))
+        layers.remove(project, leaving | layers.leftovers(project))
         project.removeEntry(*layers.SECTION)
         layers.remove_empty_groups(project)
 

@@ -98,9 +98,14 @@ def let_go(layers: dict[str, QgsVectorLayer]) -> None:
         layer.dataProvider().leaveUpdateMode()
 
 
-def leftovers(project: QgsProject) -> list[str]:
+def leftovers(project: QgsProject) -> set[str]:
     """The ids of the layers that the dock makes anew at each opening."""
-    return [key for key, layer in project.mapLayers().items() if layer.customProperty(_MADE)]
+    return {key for key, layer in project.mapLayers().items() if layer.customProperty(_MADE)}
+
+
+def remove(project: QgsProject, ids: set[str]) -> None:
+    """The ids are a set because QGIS crashes on a layer that is named twice: it reads it after freeing it."""
+    project.removeMapLayers(list(ids))
 
 
 def remove_empty_groups(project: QgsProject) -> None:

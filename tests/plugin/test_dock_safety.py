@@ -126,6 +126,17 @@ def test_a_moved_image_is_asked_for(user, grid, tmp_path):
     assert user.bench.image["image"] == str(moved)
 
 
+def test_reopening_removes_each_layer_once(user, grid):
+    """QGIS reads freed memory if a layer is named twice, which crashes it only now and then."""
+    user.open(grid)
+    project, removed = QgsProject.instance(), []
+    before, note = list(project.mapLayers()), lambda ids: removed.extend(ids)
+    project.layersWillBeRemoved["QStringList"].connect(note)
+    user.open(grid)
+    project.layersWillBeRemoved["QStringList"].disconnect(note)
+    assert sorted(removed) == sorted(before)
+
+
 def test_a_file_that_cannot_be_opened_leaves_the_open_section(user, grid):
     user.open(grid)
     grid.with_name("notes.png").write_text("not a picture")
