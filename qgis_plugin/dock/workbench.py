@@ -28,7 +28,7 @@ class Workbench(QObject):
     opened = pyqtSignal()  # another image or section, or none
     outdated = pyqtSignal()
     measured = pyqtSignal(object)
-    said = pyqtSignal(str, str)  # text, and its tone: hint, done or problem
+    said = pyqtSignal(str, str)  # text, and its tone: hint, done, warning or problem
 
     def __init__(self, iface: QgisInterface, parent: QObject) -> None:
         super().__init__(parent)
@@ -188,6 +188,8 @@ class Workbench(QObject):
             self.section = OpenSection(image["section"], group, self.helper, self)
             self.section.live.outdated.connect(self.outdated)
             self.section.live.measured.connect(self.measured)
+            self.section.edits.standard_fields = image["standard_fields"]
+            self.section.edits.warned.connect(lambda text: self.say(text, "warning"))
             self.section.edits.edited.connect(self.iface.setActiveLayer)  # for QGIS's own Undo
             project.writeEntry(*layers.SECTION, self.section.layers["vessels"].id())
         if image["display"]:

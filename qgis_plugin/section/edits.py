@@ -23,10 +23,12 @@ from ..vocabulary import DRAWN
 class Edits(QObject):
     changed = pyqtSignal()
     edited = pyqtSignal(QgsVectorLayer)
+    warned = pyqtSignal(str)
 
     def __init__(self, layers: dict[str, QgsVectorLayer], parent: QObject) -> None:
         super().__init__(parent)
         self.layers = layers
+        self.standard_fields: dict[str, list[str]] = {}  # by layer, from the engine; the rest are the user's
         # QGIS has an undo stack for each layer; this is their common order.
         self._history: list[dict[str, int]] = []
         for layer in layers.values():

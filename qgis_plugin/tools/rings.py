@@ -6,6 +6,7 @@ from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
 
 from ..errors import Refusal
 from ..section.edits import Edits, polygon_through, values_of
+from .replacing import replace
 
 ERASABLE = ("pith", "boundaries", "exclusions", "reviewed")  # the smaller ones lie on top
 
@@ -90,6 +91,11 @@ def _set_wood(edits: Edits, outline: QgsGeometry) -> None:
     if outline.area() <= 0:  # an empty layer would stand for the whole image
         raise Refusal("That would leave no wood. Draw a new outline instead.")
     outline.convertGeometryCollectionToSubclass(QgsWkbTypes.GeometryType.PolygonGeometry)
-    with edits.command("Change wood outline", "wood"):
-        edits.clear("wood")
-        edits.add("wood", outline, origin="user")
+    old = edits.features("wood")
+    new = [
+        (part, [feature for feature in old if part.intersects(feature.geometry().makeValid())])
+        for part in outline.asGeometryCollection()
+    ]
+    if not any(sources for _, sources in new):  # drawn anew in another place
+        new = [(outline, old)]
+    replace(edits, "Change wood outline", "wood", old, new)

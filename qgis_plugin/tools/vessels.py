@@ -6,14 +6,15 @@ from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry, QgsPointXY
 
 from ..errors import Refusal
 from ..section.edits import Edits, polygon_through
+from .replacing import replace
 
 ARC_SEGMENTS = 6  # per quarter circle
 
 
 def add(edits: Edits, outline: QgsGeometry) -> None:
     """Add a vessel. One that covers the middle of others replaces them: it was drawn anew."""
-    covered = [v.id() for v in _touching(edits, outline) if _same_vessel(v.geometry(), outline)]
-    _replace(edits, "Add vessel", covered, [outline])
+    covered = [v for v in _touching(edits, outline) if _same_vessel(v.geometry(), outline)]
+    replace(edits, "Add vessel", "vessels", covered, [(outline, covered)])
 
 
 def delete(edits: Edits, points: list[QgsPointXY]) -> None:
@@ -25,7 +26,7 @@ def delete(edits: Edits, points: list[QgsPointXY]) -> None:
         found = at(edits, points[0])
     if not found:
         raise Refusal("There is no vessel there. Click inside one, or drag round several.")
-    _replace(edits, "Delete vessels", [vessel.id() for vessel in found], [])
+    replace(edits, "Delete vessels", "vessels", found, [])
 
 
 def split(edits: Edits, points: list[QgsPointXY]) -> None:
@@ -34,11 +35,11 @@ def split(edits: Edits, points: list[QgsPointXY]) -> None:
         first = vessel.geometry()
         _, others, _ = first.splitGeometry(points, False)
         if others:
-            old.append(vessel.id())
-            new += [first, *others]
+            old.append(vessel)
+            new += [(piece, [vessel]) for piece in (first, *others)]
     if not old:
         raise Refusal("The stroke must start and end outside the vessel that it splits.")
-    _replace(edits, "Split vessel", old, new)
+    replace(edits, "Split vessel", "vessels", old, new)
 
 
 def merge(edits: Edits, points: list[QgsPointXY]) -> None:
@@ -51,7 +52,7 @@ def merge(edits: Edits, points: list[QgsPointXY]) -> None:
     closed = pieces.buffer(radius, ARC_SEGMENTS).buffer(-radius, ARC_SEGMENTS).combine(pieces)
     if closed.constGet().partCount() > 1:
         raise Refusal("These vessels lie too far apart to be one.")
-    _replace(edits, "Merge vessels", [vessel.id() for vessel in found], [closed.removeInteriorRings()])
+    replace(edits, "Merge vessels", "vessels", found, [(closed.removeInteriorRings(), found)])
 
 
 def draw(edits: Edits, points: list[QgsPointXY]) -> None:
@@ -67,13 +68,5 @@ def _same_vessel(old: QgsGeometry, new: QgsGeometry) -> bool:
 
 
 def _touching(edits: Edits, geometry: QgsGeometry) -> list[QgsFeature]:
-    request = QgsFeatureRequest(geometry.boundingBox()).setNoAttributes()
-    nearby = edits.layers["vessels"].getFeatures(request)
+    nearby = edits.layers["vessels"].getFeatures(QgsFeatureRequest(geometry.boundingBox()))
     return [vessel for vessel in nearby if geometry.intersects(vessel.geometry())]
-
-
-def _replace(edits: Edits, title: str, old: list[int], new: list[QgsGeometry]) -> None:
-    with edits.command(title, "vessels"):
-        edits.layers["vessels"].deleteFeatures(old)
-        for outline in new:
-            edits.add("vessels", outline, origin="user")

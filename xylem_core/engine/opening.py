@@ -88,6 +88,7 @@ def _describe(info: SectionInfo) -> dict[str, Any]:
         "pixel_size": info.pixel_size,
         "bounds": info.frame.bounds,
         "crs": SLIDE_CRS,
+        "standard_fields": {name: list(layer.fields) for name, layer in LAYERS.items()},
         "section": None,
         "display": None,
     }
