@@ -10,3 +10,7 @@ FORMATS = _SHARED["formats"]
 COLOURS = {name: "#" + bytes(rgb).hex() for name, rgb in _SHARED["colours"].items()}
 DAMAGE = _SHARED["damage"]
 DRAWN = _SHARED["drawn_layers"]
+
+
+GAP = _SHARED["gap"]
+UNSEEN = _SHARED["unseen"]

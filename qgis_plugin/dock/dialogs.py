@@ -12,7 +12,9 @@ from qgis.PyQt.QtWidgets import QFileDialog, QInputDialog, QMessageBox, QWidget
 from ..errors import Cancelled
 
 _FOLDER = "xylem/folder"
-_IMAGES = "*.tif *.tiff *.btf *.jpg *.jpeg *.png *.bmp *.jp2 *.svs *.webp *.gif"
+_IMAGES = (
+    "*.tif *.tiff *.btf *.jpg *.jpeg *.png *.bmp *.jp2 *.svs *.ndpi *.mrxs *.scn *.bif *.vms  *.webp *.gif"
+)
 _ALL = "All files (*)"
 _Answer = QMessageBox.StandardButton
 

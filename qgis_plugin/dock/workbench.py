@@ -222,7 +222,8 @@ class Workbench(QObject):
             elif dialogs.same_picture(window, Path(found).name):
                 relink(force=True)
 
-        self.say(f"The image {image['image']} is gone. To look for it, open the section again.", "problem")
+        lost = f"The image {image['image']} is gone, or is not the same file any more."
+        self.say(f"{lost} To look for it, open the section again.", "problem")
         if found := dialogs.moved_image(window, image["image"], image["section"]):
             relink(force=False)
 

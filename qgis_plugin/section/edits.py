@@ -139,15 +139,21 @@ class Edits(QObject):
 
     def snapshot(self) -> dict[str, Any]:
         """The state on screen: the small layers whole, the vessels as changes to the file."""
-        changed, deleted = {}, []
+        changed, deleted, ticked = {}, [], {}
         if buffer := self.layers["vessels"].editBuffer():
             added = {fid: f.geometry() for fid, f in buffer.addedFeatures().items()}
             changed = {**buffer.changedGeometries(), **added}
             deleted = list(buffer.deletedFeatureIds())
+            field = self.layers["vessels"].fields().indexOf("excluded")
+            ticked = {
+                fid: bool(new[field]) for fid, new in buffer.changedAttributeValues().items() if field in new
+            }
+            ticked.update({fid: _is_ticked(f) for fid, f in buffer.addedFeatures().items()})
         return {
             "drawn": {name: self._records(name) for name in (*DRAWN, "wood")},
             "changed": [{"fid": fid, "geometry": to_hex(g)} for fid, g in changed.items()],
             "deleted": deleted,
+            "ticked": list(ticked.items()),
         }
 
     def _records(self, name: str) -> list[dict[str, Any]]:
@@ -168,6 +174,11 @@ def values_of(feature: QgsFeature) -> dict[str, Any]:
     """The feature's attributes that are not NULL."""
     pairs = zip(feature.fields().names(), feature.attributes())
     return {name: value for name, value in pairs if value is not None and value != NULL}
+
+
+def _is_ticked(vessel: QgsFeature) -> bool:
+    values = values_of(vessel)
+    return bool(values.get("excluded")) and values.get("excluded_by") != "area"
 
 
 def to_hex(geometry: QgsGeometry) -> str | None:

@@ -127,9 +127,11 @@ def _made(layer: QgsMapLayer) -> QgsMapLayer:
     return layer
 
 
-def scratch_layer(title: str, fields: str, crs: QgsCoordinateReferenceSystem) -> QgsVectorLayer:
+def scratch_layer(
+    title: str, fields: str, crs: QgsCoordinateReferenceSystem, kind: str = "MultiPolygon"
+) -> QgsVectorLayer:
     """A layer in memory, for results that can be computed again."""
-    layer = QgsVectorLayer(f"MultiPolygon?{fields}", title, "memory", _without_crs_prompt())
+    layer = QgsVectorLayer(f"{kind}?{fields}", title, "memory", _without_crs_prompt())
     layer.setCrs(crs)
     layer.setReadOnly(True)
     layer.setCustomProperty("skipMemoryLayersCheck", 1)

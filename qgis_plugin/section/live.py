@@ -21,9 +21,12 @@ class LiveRings(QObject):
     outdated = pyqtSignal()
     measured = pyqtSignal(object)  # the engine's answer, or a Refusal
 
-    def __init__(self, engine: Engine, path: str, edits: Edits, rings: QgsVectorLayer) -> None:
+    def __init__(
+        self, engine: Engine, path: str, edits: Edits, rings: QgsVectorLayer, snapped: QgsVectorLayer
+    ) -> None:
         super().__init__(edits)
         self._engine, self._path, self._edits, self.rings = engine, path, edits, rings
+        self.snapped = snapped
         self.colour_by = "outline"  # empty: the layer's own style
         self.options: dict[str, Any] = {}  # of measuring; the file's if empty
         self.current = False  # whether the latest answer is about what is on screen
@@ -78,7 +81,9 @@ class LiveRings(QObject):
             self._timer.start()
             return
         self.current = True
-        zones, colours = ([], None) if isinstance(answer, Refusal) else (answer["zones"], answer["colours"])
+        shown: dict[str, Any] = {} if isinstance(answer, Refusal) else answer
+        zones, colours = shown.get("zones", []), shown.get("colours")
+        fill(self.snapped, [(from_hex(line), []) for line in shown.get("snapped", [])])
         names = self.rings.fields().names()
         fill(self.rings, [(from_hex(zone["geometry"]), [zone[name] for name in names]) for zone in zones])
         self._colour(colours)

@@ -25,9 +25,12 @@ class OpenSection(QObject):
         rings = layers.scratch_layer("Rings", RING_FIELDS, self.crs)
         styles.style_rings(rings)
         layers.add_to(group, rings)
+        snapped = layers.scratch_layer("Boundaries as measured", "", self.crs, "MultiLineString")
+        styles.style_snapped(snapped)
+        layers.add_to(group, snapped, 0)
         self.edits = Edits(self.layers, self)
-        self.live = LiveRings(engine, path, self.edits, rings)
-        self.layer_ids = {layer.id() for layer in (rings, *self.layers.values())}
+        self.live = LiveRings(engine, path, self.edits, rings, snapped)
+        self.layer_ids = {layer.id() for layer in (rings, snapped, *self.layers.values())}
         self._preview_id = ""
 
     def show_preview(self, outlines: list[QgsGeometry]) -> None:

@@ -8,8 +8,10 @@ from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsExpression,
     QgsFillSymbol,
+    QgsLineSymbol,
     QgsPalLayerSettings,
     QgsRendererCategory,
+    QgsSimpleLineSymbolLayer,
     QgsSingleSymbolRenderer,
     QgsTextFormat,
     QgsVectorLayer,
@@ -34,6 +36,14 @@ def _fill(colour: str, opacity: int, outline: float) -> QgsFillSymbol:
 
 def style_preview(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsSingleSymbolRenderer(_fill(COLOURS["unmeasured"], 70, 0.35)))
+
+
+def style_snapped(layer: QgsVectorLayer) -> None:
+    """A thin line within the drawn one, which shows alone where snapping has changed that."""
+    symbol = QgsLineSymbol.createSimple({"line_color": COLOURS["snapped"], "line_width": "0.25"})
+    edge = QgsSimpleLineSymbolLayer(QColor("black"), 0.5)  # so that it shows on any stain
+    symbol.insertSymbolLayer(0, edge)
+    layer.setRenderer(QgsSingleSymbolRenderer(symbol))
 
 
 def style_rings(layer: QgsVectorLayer) -> None:

@@ -61,9 +61,9 @@ class Suggest(Algorithm):
 class RingStatistics(Algorithm):
     """Measures each ring of a section file, and stores the results in that file.
 
-    It uses the boundaries, exclusions and pith that the file holds, and any that you give here, which must
-    be in the section's coordinates. Open boundaries need the pith's side or two dates, since the direction
-    of growth is never guessed.
+    It uses the boundaries, exclusions and pith that the file holds, and any that you give here, which must be
+    in the section's coordinates or in pixels. Open boundaries need the pith's side or two dates, since the
+    direction of growth is never guessed.
     """
 
     NAME, TITLE, METHOD = "ringstatistics", "Ring statistics", "measure"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import re
+import shutil
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
+from ..about import private_folder
 from ..section.layers import IMAGE
 
 _Number = QgsProcessingParameterNumber
@@ -68,7 +70,7 @@ def sections() -> Parameter:
 def image() -> list[Parameter]:
     return [
         QgsProcessingParameterRasterLayer("INPUT", "Image"),
-        number("PIXEL_SIZE", "Pixel size in µm (needed unless the image has OME or ImageJ calibration)"),
+        number("PIXEL_SIZE", "Pixel size in µm (needed unless the image is calibrated)"),
     ]
 
 
@@ -109,6 +111,8 @@ def rings() -> list[Parameter]:
         text("PITH", "Pith (top, bottom, left, right, or column,row in pixels)"),
         _Number("LAST_YEAR", "Year of the last complete ring", _Number.Type.Integer, optional=True),
         *advanced(
+            switch("PIXELS", "The boundaries and exclusions are in pixels, with y downwards"),
+            switch("SEEN", "I have checked the suggestions that were accepted unseen"),
             switch("REDATE", "Replace the years that the section has"),
             switch("CAMBIUM", "Make the bark edge a boundary"),
             switch("PITH_EDGE", "Make the pith edge a boundary"),
@@ -139,9 +143,12 @@ def value(
         return layer.customProperty(IMAGE) or layer.source()
     if kind == "source":  # always a copy, which has the layer's unsaved edits and honours a selection
         copy = Path(read.parameterAsCompatibleSourceLayerPath(*arguments, [], "gpkg", feedback))
-        # The core replaces what a file of the same name brought before.
-        name = re.sub(r"\W", "_", read.parameterAsSource(*arguments).sourceName())
-        return str(copy.rename(copy.with_name(f"{name}.gpkg")))
+        # The core replaces what the same path brought before, so each layer's copy has a path of its own.
+        layer = read.parameterAsVectorLayer(*arguments)
+        known_by = layer.source() if layer else read.parameterAsSource(*arguments).sourceName()
+        kept = private_folder("drawings") / f"{sha256(known_by.encode()).hexdigest()[:16]}.gpkg"
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        return str(shutil.move(copy, kept))
     if kind == "number":
         whole = parameter.dataType() == _Number.Type.Integer
         return (read.parameterAsInt if whole else read.parameterAsDouble)(*arguments)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsWkbTypes
 
 from ..errors import Refusal
-from ..section.edits import Edits, polygon_through, values_of
+from ..section.edits import Edits, from_hex, polygon_through, values_of
 from .replacing import replace
 
 ERASABLE = ("pith", "boundaries", "exclusions", "reviewed")  # the smaller ones lie on top
@@ -14,6 +16,13 @@ ERASABLE = ("pith", "boundaries", "exclusions", "reviewed")  # the smaller ones 
 def add_boundary(edits: Edits, line: QgsGeometry) -> None:
     with edits.command("Add boundary", "boundaries"):
         edits.add("boundaries", line)
+
+
+def add_edge(edits: Edits, features: list[dict[str, Any]]) -> None:
+    """The cambium or the pith's edge, with the fields by which it follows the wood outline."""
+    with edits.command("Add boundary", "boundaries"):
+        for fields in features:
+            edits.add("boundaries", from_hex(fields.pop("geometry")), **fields)
 
 
 def set_pith(edits: Edits, point: QgsGeometry) -> None:
@@ -57,18 +66,18 @@ def boundary_at(edits: Edits, point: QgsPointXY, reach: float) -> QgsFeature:
     return boundary
 
 
-def set_years(edits: Edits, years: dict[int, int | None]) -> None:
-    """Write years on boundaries, by feature id."""
+def set_years(edits: Edits, years: dict[int, dict[str, int | None]]) -> None:
+    """Write `year` and `last_year` on boundaries, by feature id."""
     with edits.command("Date boundaries", "boundaries"):
-        for fid, year in years.items():
-            edits.set("boundaries", fid, year=year)
+        for fid, fields in years.items():
+            edits.set("boundaries", fid, **fields)
 
 
 def clear_years(edits: Edits) -> None:
     dated = [boundary.id() for boundary in edits.features("boundaries") if "year" in values_of(boundary)]
     if not dated:
         raise Refusal("No boundary has a date.")
-    set_years(edits, dict.fromkeys(dated))
+    set_years(edits, {fid: {"year": None, "last_year": None} for fid in dated})
 
 
 def set_missing(edits: Edits, boundary: QgsFeature, count: int) -> None:

@@ -1,5 +1,7 @@
 """Vessel and ring figures against hand calculation, and the correction for cut vessels against truth."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import shapely
@@ -7,6 +9,8 @@ from figures import arc, close, ellipses, level, section
 
 from xylem_core import measure
 from xylem_core.anatomy import grouping, outlines
+from xylem_core.anatomy.hydraulics import hydraulic_columns
+from xylem_core.anatomy.shape import shape_columns
 from xylem_core.errors import InputError
 from xylem_core.schema.tables import TABLES
 
@@ -110,7 +114,7 @@ def test_groups_go_by_the_gap_between_outlines():
     assert without.group_size.fillna(0).tolist() == [2, 2, 1, 0, 1, 1]
 
 
-def test_cut_and_excluded_vessels_give_no_sizes():
+def test_cut_vessels_count_by_the_share_that_is_seen():
     vessels = ellipses(
         [0.5, 0.5, 1.02, 0.97, 1.78, 1.9], [-1.2, -1.8, -1.5, -1.7, -1.5, -1.5], [0.02, 0.02] + [0.05] * 4
     )
@@ -121,17 +125,72 @@ def test_cut_and_excluded_vessels_give_no_sizes():
     assert found.vessels.on_edge.tolist() == [False] * 6 + [True]
     ring = found.rings.iloc[1]
     assert (ring.vessel_count, ring.cut_count) == (5, 3)
-    assert [ring.mean_area_um2, ring.max_area_um2, ring.area_mm2] == close([np.pi * 400] * 2 + [1.6], 1e-6)
-    # A whole vessel of 20 µm keeps that far from four edges, each 1 mm long, in an area of 1.6 mm².
-    lost = 4 * 0.02 / 1.6
-    added = 2 * lost / (1 - lost)
-    assert ring.density_mm2 * 1.6 == close(2 + added / (1 - np.exp(-2 * added)), 1e-3)
+    # A circle of radius 50 whose centre lies d inside an edge shows this share of itself.
+    inside = np.array([-20, 30, 20, 10]) / 50
+    shares = 0.5 + (inside * np.sqrt(1 - inside**2) + np.arcsin(inside)) / np.pi
+    assert found.vessels.weight.tolist() == close([1, 1, *shares[:3], 0, shares[3]], 0.01)
+    lumen = np.pi * (2 * 400 + shares.sum() * 2500)
+    assert [ring.max_area_um2, ring.area_mm2] == close([np.pi * 400, 1.6], 1e-6)
+    assert ring.lumen_fraction == close(lumen / 1.6e6, 1e-3)
+    assert ring.density_mm2 == close((2 + shares.sum()) / 1.6)
+    assert ring.kh == close(np.pi * (2 * 20e-6**4 + shares.sum() * 50e-6**4) / 8 / ETA, 0.01)
+    assert ring["flags"] == "many_cut mostly_cut"
 
 
-def test_a_ring_whose_vessels_are_all_cut_has_no_density():
-    ring = measured(ellipses(0.01, -1.5, 0.05)).rings.iloc[1]
-    assert ring.vessel_count == 1
-    assert ring[["density_mm2", "ks", "mean_area_um2"]].isna().all()
+def test_a_sliver_is_completed_to_no_more_than_twice_the_largest_seen():
+    sliver = ellipses(-0.29, -1.5, 0.3, count=400)[0] & shapely.box(0, -4, 2, 0)
+    found = measured([sliver, *ellipses([1, 1], [-1.5, -2.5], [0.05, 0.3])]).vessels
+    assert found.completed_area_um2.iloc[0] == close(2 * np.pi * 50**2, 1e-9)
+
+
+def test_a_ring_depends_on_nothing_outside_it():
+    own = [*ellipses([0.03, 1, 1.98], [-1.3, -1.5, -1.7], 0.08, 0.05, 90)]
+    elsewhere = [*ellipses([0, 1, 2], [-0.5, -2.5, -3.5], [0.01, 0.3, 0.2], 0.01)]
+    alone, among = (measured(vessels).rings.iloc[1] for vessels in (own, own + elsewhere))
+    assert alone.equals(among)
+
+
+def test_lumen_across_a_boundary_or_a_sector_goes_to_each_side():
+    found = measured([shapely.box(0.5, -2.1, 1, -1.7), *ellipses(1.5, -1.2, 0.1)])
+    assert found.rings.vessel_count.tolist() == [0, 2, 0, 0]
+    assert found.rings.lumen_fraction.tolist() == close([0, (0.15 + np.pi / 100) / 2, 0.05 / 2, 0], 1e-9)
+    assert found.profiles.lumen_fraction[:2].tolist() == close([np.pi / 200 / 0.4] * 2)
+
+
+def oak(random):
+    """Three rings, 3 mm long, of ovals that differ in size, shape and lean, and are a little lobed."""
+    early = np.arange(27)
+    x = np.append((early % 9 + random.uniform(0.4, 0.6, 27)) / 3 - 1, random.uniform(-1, 2, 200))
+    y = np.append(
+        -0.25 - early // 9 + random.normal(0, 0.015, 27),
+        -random.integers(0, 3, 200) - random.uniform(0.55, 0.95, 200),
+    )
+    radius = np.append(random.uniform(0.08, 0.14, 27), random.uniform(0.012, 0.03, 200))[:, None]
+    turn, stretch = np.arange(60) * np.pi / 30, random.uniform(1, 1.5, (227, 1)) ** 0.5
+    lobes = 1 + 0.03 * np.cos(3 * turn + random.uniform(0, 6, (227, 1)))
+    oval = radius * lobes * (np.cos(turn) / stretch + 1j * np.sin(turn) * stretch)
+    points = (x + 1j * y)[:, None] + oval * np.exp(1j * random.normal(0, 0.2, (227, 1)))
+    return shapely.polygons(np.stack([points.real, points.imag], axis=-1))
+
+
+def test_each_of_a_hundred_oak_strips_has_its_own_conductivity():
+    """The truth counts each whole vessel by the share of it that lies in the strip."""
+    errors, strip = [], shapely.box(0, -3, 1, 0)
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        whole = shapely.transform(oak(random), partial(np.add, (random.uniform(0, 1 / 3), 0)))
+        seen, shape = shapely.intersection(whole, strip), shape_columns(whole)
+        truth = hydraulic_columns(shape["area_um2"], shape["aspect"])["kh"] @ (
+            shapely.area(seen) / shapely.area(whole)
+        )
+        found = measured(seen[shapely.area(seen) > 0], [level(1, 0, 1), level(2, 0, 1)], size=(1, 3))
+        errors.append(found.summary.ks / (truth / 3e-6) - 1)
+    print(
+        f"Ks: bias {np.mean(errors):+.1%}, RMS {np.sqrt(np.mean(np.square(errors))):.1%}, worst "
+        f"{max(errors, key=abs):+.1%}"
+    )
+    assert abs(np.mean(errors)) < 0.03
+    assert np.sqrt(np.mean(np.square(errors))) < 0.06
 
 
 @pytest.mark.parametrize("crack", [False, True])
@@ -151,18 +210,9 @@ def test_narrow_strips_of_large_vessels_average_to_the_uncut_truth(crack):
         seen = shapely.intersection(tiled, shapely.box(0, -4, size[0], 0))
         found = measured(seen[~shapely.is_empty(seen)], lines, exclusions, size=size)
         corrected.append(found.summary[names].astype(float))
-        plain.append(found.vessels.area_um2[found.vessels.weight > 0].mean())
+        plain.append(found.vessels.area_um2[~found.vessels.cut & ~found.vessels.excluded].mean())
     assert np.mean(corrected, axis=0).tolist() == close(truth.tolist(), 0.02)
     assert np.mean(plain) < 0.85 * truth.mean_area_um2
-
-
-def test_a_tear_in_the_latewood_does_not_inflate_the_earlywood():
-    vessels = ellipses([0.5, 1, 1.5, 0.5, 1], [-1.2, -1.2, -1.2, -1.82, -1.6], [0.15] * 3 + [0.02] * 2)
-    found = measured(
-        [*vessels, *ellipses(np.zeros(9), np.linspace(-3.1, -3.9, 9), 0.01)],
-        exclusions=[shapely.box(0, -1.9, 2, -1.83)],
-    )
-    assert found.vessels.weight.iloc[0] < 1.35  # 1.18 for the strip's sides alone, and 1.7 with the tear
 
 
 def test_profiles_of_a_loop_and_of_a_ring_with_an_exclusion():

@@ -52,12 +52,20 @@ def test_suggestions_count_only_once_accepted(path):
     xylem_core.suggest(path, accept=True)
     section = xylem_core.read_section(path)
     assert section.suggested_boundaries.empty
-    assert section.info.settings.accepted_unseen == {"boundaries": 5, "exclusions": 1, "pith": 1}
+    assert [len(layer) for layer in (section.boundaries, section.exclusions, section.pith)] == [5, 1, 1]
     assert (
         truth.exclusions.union_all() - section.exclusions.union_all()
     ).area < 0.1 * truth.exclusions.area.sum()
     widths, true_widths = (xylem_core.measure(s).rings.width_um.dropna().to_numpy() for s in (path, truth))
     assert widths == pytest.approx(true_widths, rel=0.02)
+
+    found = xylem_core.measure(path)
+    assert all(
+        table["flags"].str.contains("unseen").all() for table in (found.rings, found.profiles, found.vessels)
+    )
+    assert "unseen" in found.summary["flags"]
+    xylem_core.measure(path, seen=True)
+    assert not xylem_core.measure(path).rings["flags"].str.contains("unseen").any()
 
 
 def test_drawn_work_is_neither_changed_nor_doubled(path):

@@ -247,3 +247,56 @@ def test_unequal_pixel_sides_are_refused(tmp_path):
 def test_impossible_pixel_sizes(given):
     with open_image(RGB) as image, pytest.raises(ImageError, match="positive"):
         resolve_pixel_size(image, given)
+
+
+def pages(*each):
+    def write(path):
+        with tifffile.TiffWriter(path) as tiff:
+            for page in each:
+                tiff.write(**{"metadata": None} | page)
+
+    return write
+
+
+PLANES = np.moveaxis(RGB, 2, 0)
+BGR = {"axes": "CYX", "Channel": {"Name": ["Blue", "Green", "Red"]}}
+APERIO = "Aperio Image Library v12\r\n210x150 (64x64)|AppMag = 4|MPP = 2.5"
+PICTURES = {
+    "thumbnail.tif": pages({"data": RGB[::3, ::3]}, {"data": RGB}),
+    "label.tif": pages({"data": RGB[:90, :90], "description": "Label Image"}, {"data": RGB}),
+    "composite.tif": lambda path: tifffile.imwrite(
+        path, PLANES, imagej=True, metadata={"axes": "CYX", "mode": "composite"}
+    ),
+    "planes.ome.tif": lambda path: tifffile.imwrite(
+        path, PLANES[::-1], photometric="minisblack", metadata=BGR
+    ),
+    "slide.svs": pages({"data": RGB, "tile": (64, 64), "description": APERIO}),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_the_picture_is_found_among_the_pages(name, tmp_path, any_size):
+    PICTURES[name](tmp_path / name)
+    np.testing.assert_array_equal(whole(tmp_path / name), RGB)
+
+
+def test_a_slide_gives_its_pixel_size_and_reduced_windows(tmp_path, any_size):
+    PICTURES["slide.svs"](tmp_path / "slide.svs")
+    with open_image(tmp_path / "slide.svs") as image:
+        assert image.pixel_size == 2.5
+        expected = cv2.resize(RGB[10:130, 20:200], (60, 40), interpolation=cv2.INTER_AREA)
+        np.testing.assert_allclose(image.read(10, 20, 120, 180, (40, 60)).astype(int), expected, atol=1)
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.ome.tif"])
+def test_a_second_scene_is_refused(name, tmp_path):
+    pages({"data": RGB[:, :120], "metadata": {}}, {"data": RGB[:, 120:], "metadata": {}})(tmp_path / name)
+    with pytest.raises(ImageError, match="2 scenes"):
+        whole(tmp_path / name)
+
+
+@pytest.mark.parametrize("bright", [np.s_[40, 60], np.s_[-30:, :80]])
+def test_what_is_brighter_than_the_cameras_white_does_not_darken_the_rest(bright):
+    deep, expected = np.rint(RGB * (4095 / 255)).astype(np.uint16), RGB.copy()
+    deep[bright], deep[0, 0], expected[bright], expected[0, 0] = 65535, 30000, 255, 255
+    np.testing.assert_array_equal(whole(deep), expected)

@@ -5,6 +5,7 @@ import shapely
 import tifffile
 from PIL import Image as Pillow
 
+import xylem_core
 from xylem_core.errors import ImageError
 from xylem_core.imaging.mask import open_mask
 from xylem_core.schema.coordinates import to_pixels, to_section
@@ -72,10 +73,43 @@ def test_soft_edges_are_not_labels(scale):
     assert labels.sum() == pytest.approx(np.count_nonzero(BINARY), rel=0.01)
 
 
-@pytest.mark.parametrize("mask", [255 - BINARY, BINARY // 255 + 1])
-def test_background_other_than_zero_is_refused(mask):
-    with pytest.raises(ImageError, match="inverted"):
-        whole(mask)
+@pytest.mark.parametrize(
+    "mask", [255 - BINARY, BINARY // 255 + 1, 2 - BINARY // 255, np.where(LABELS, LABELS, 255)]
+)
+def test_the_value_that_surrounds_the_others_is_background(mask):
+    np.testing.assert_array_equal(whole(mask) > 0, LABELS > 0)
+
+
+def test_lumina_may_cover_most_of_a_mask():
+    lumina = np.tile(np.pad(np.full((16, 16), 255, np.uint8), 1), (6, 8))[4:-4, 4:-4]
+    for mask in (lumina, 255 - lumina):
+        np.testing.assert_array_equal(whole(mask) > 0, lumina > 0)
+
+
+@pytest.mark.parametrize("method", [cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_LANCZOS4, cv2.INTER_AREA])
+@pytest.mark.parametrize("factor", [0.6, 2, 3.3])
+def test_a_resized_binary_mask_keeps_its_area(method, factor):
+    labels = whole(cv2.resize(BINARY, None, fx=factor, fy=factor, interpolation=method))
+    assert len(np.unique(labels)) == 2
+    assert np.count_nonzero(labels) == pytest.approx(factor**2 * np.count_nonzero(BINARY), rel=0.03)
+
+
+def test_a_label_image_that_was_resized_smoothly_is_refused():
+    with pytest.raises(ImageError, match="nearest neighbour"):
+        whole(cv2.resize(LABELS * 80, None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR))
+
+
+@pytest.mark.parametrize("values", [[0, 1, 2], [0, 255, 128], [0, 128, 255], COLOURS[:3], COLOURS[1:]])
+@pytest.mark.parametrize("width", [1, 3])
+def test_an_outline_class_belongs_to_the_lumen_and_parts_neighbours(values, width):
+    classes = np.zeros(LABELS.shape, int)
+    for label in (1, 2, 3):
+        classes[label == LABELS] = 2
+        classes[cv2.erode(np.uint8(label == LABELS), np.ones((2 * width + 1,) * 2)) > 0] = 1
+    found = xylem_core.segment(
+        np.full(LABELS.shape, 128, np.uint8), 1, mask=np.array(values, np.uint8)[classes]
+    )
+    assert sorted(found.area_um2) == pytest.approx(sorted(np.bincount(LABELS.ravel())[1:]), rel=0.03)
 
 
 def test_section_coordinates_run_down_from_the_top_left_corner():

@@ -155,12 +155,9 @@ def test_a_merge_and_a_redraw_keep_every_value_that_fits(correcting):
     assert drawn == {"code": "ef", "tyloses": 3, "seen": DAY}
 
 
-@pytest.mark.parametrize("with_reason", [False, True])
-def test_a_tick_in_excluded_carries_over(correcting, with_reason):
-    user, tick = correcting, {"excluded": True}
-    if with_reason:
-        add_own_fields(user, "vessels", {"excluded_by": "string"})
-        tick["excluded_by"] = "user"
+def test_a_tick_in_excluded_carries_over(correcting):
+    user, tick = correcting, {"excluded": True, "excluded_by": "user"}
+
     write_at(user, "vessels", 0.9, -0.5, tick)
     user.press("Split")
     user.drag((0.9, -0.42), (0.9, -0.58))

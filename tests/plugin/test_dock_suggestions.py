@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -84,3 +86,35 @@ def test_fine_tuning_compares_the_models(user, truth, xylem):
         user.message
     )
     assert Path(truth).with_name("diffuse_porous_truth_model1.onnx").exists()
+
+
+def test_what_was_accepted_unseen_is_flagged_until_it_is_looked_at(user, truth, xylem):
+    with closing(sqlite3.connect(truth)) as db, db:
+        db.execute("DELETE FROM boundaries")
+    xylem("suggest", truth, "--accept")
+    user.open(truth)
+    user.press("Rings")
+    assert all("unseen" in ring["flags"] for ring in user.rings)
+    assert "Accepted unseen" in user.dock.pages[2].suggestions.question.text()
+    assert user.bench.section.live.snapped.featureCount() == len(user.features("boundaries")) == 5
+    user.press("Accept all")
+    assert not any("unseen" in ring["flags"] for ring in user.rings)
+    assert len(user.features("boundaries")) == 5
+
+
+def test_the_last_year_follows_the_pith_and_a_tick_counts_at_once(user, grid):
+    user.open(grid)
+    user.press("Rings", "Draw")
+    for y in (-0.4, -0.8, -1.4):
+        user.drag((0, y), (1, y), (2, y))
+    user.press("Pith")
+    user.click((1, -0.05))
+    user.type_into(user.dock.pages[2].last_year, "2020")
+    user.click((1, -1.95))
+    user.press("Save")
+    widths = {ring["label"]: ring["width_um"] for ring in user.rings if ring["complete"]}
+    assert widths == pytest.approx({"2019": 600, "2020": 400}, abs=10)
+    with user.bench.edits.command("Tick", "vessels"):
+        user.bench.edits.set("vessels", user.features("vessels")[0].id(), excluded=True)
+    user.settle()
+    assert sum(ring["vessel_count"] for ring in user.rings) == 80

@@ -44,8 +44,6 @@ def test_lines_may_cross_outside_the_image_or_the_wood():
         (level(1.5, 0, 1.2), "Boundary 4 stops at x = 1.200, y = -1.500"),
         (level(1.05, 0, 1.2), "Boundary 4 stops at x = 1.200"),
         (level(1.5, 1, 1.01), "Boundary 4 stops"),
-        (level(2).reverse(), "lies on boundary"),
-        (level(2.001), "lie on each other"),
         (level(1500, 0, 2000), "misses the image. Is it in pixels"),
         (arc(0.2, (1, -2.7)), "Boundary 4 is closed"),
         (
@@ -58,6 +56,14 @@ def test_lines_may_cross_outside_the_image_or_the_wood():
 def test_a_line_that_is_no_boundary(extra, message):
     with pytest.raises(RingError, match=message):
         rings([*THREE, extra])
+
+
+@pytest.mark.parametrize(
+    ("twin", "message"), [(level(2).reverse(), "lies on"), (level(2.001), "lie on each other")]
+)
+def test_lines_on_each_other_with_different_years(twin, message):
+    with pytest.raises(RingError, match=message):
+        rings([*THREE, twin], year=[None, 2000, None, 2001])
 
 
 def test_halves_of_two_boundaries_are_not_taken_for_one():

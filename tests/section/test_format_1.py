@@ -5,13 +5,18 @@ noted a tylosis on the third. The fifth is under an exclusion, and the ninth out
 """
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pyogrio
 import pytest
 import shapely
 
 import xylem_core
+from xylem_core.schema.layers import LAYERS
+from xylem_core.section.geopackage import add_geometry_functions
 from xylem_core.section.writing import write_segmentation
 
 
@@ -40,3 +45,24 @@ def test_its_corrections_outlast_a_new_segmentation(path):
     vessels = xylem_core.read_section(path).vessels
     assert vessels.area_um2.tolist() == pytest.approx([2500, 900, 900])
     assert vessels.note.tolist() == [None, "tylosis", None]
+
+
+def test_reading_leaves_it_as_it_is_and_writing_upgrades_it_whole(path):
+    data, before = path.read_bytes(), xylem_core.read_section(path)
+    xylem_core.export(path, "csv", path.parent / "tables")
+    assert path.read_bytes() == data
+    xylem_core.update_section(path)
+    after = xylem_core.read_section(path)
+    assert after.info == before.info
+    assert all(getattr(after, name).equals(getattr(before, name)) for name in LAYERS)
+    assert pyogrio.read_dataframe(path, layer="section").format_version.tolist() == [2]
+
+
+def test_its_ticks_and_unseen_suggestions_are_carried_over(path):
+    with closing(sqlite3.connect(path)) as db, db:
+        add_geometry_functions(db)
+        db.execute("UPDATE vessels SET excluded = 1 WHERE vessel_id = 4")
+        db.execute("""UPDATE section SET settings = json_set(settings, '$.accepted_unseen.boundaries', 3)""")
+    found = xylem_core.measure(path)
+    assert found.vessels.excluded_by.dropna().tolist() == ["user", "area", "area"]
+    assert found.rings["flags"].str.contains("unseen").all()

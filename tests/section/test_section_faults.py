@@ -127,7 +127,7 @@ def foreign(path):
         (foreign, "not a Xylem section"),
         (lambda path: path.write_text("year,width\n" * 99), "not a Xylem section"),
         (truncated, "truncated or damaged"),
-        (changed("UPDATE section SET format_version = 2"), "newer Xylem"),
+        (changed("UPDATE section SET format_version = 99"), "newer Xylem"),
         (changed("UPDATE section SET pixel_size_um = 0"), "`section` of .* is damaged"),
         (changed("UPDATE section SET settings = '{'"), "`section` of .* is damaged"),
     ],

@@ -311,11 +311,11 @@ def test_a_live_editor_is_refused_and_a_crashed_one_recovered(path, monkeypatch)
             segment(path, [square(1), square(2)])
         assert len(read_section(path).vessels) == 8
         with editor_consents():
-            update_section(path, accepted_unseen={"pith": 1})
+            update_section(path, imported_at={"a": 1})
         editor.kill()
     assert path.with_suffix(".gpkg-wal").exists()
     assert segment(path, [square(1), square(2)]) == 1
-    assert read_info(path).settings.accepted_unseen == {"pith": 1}
+    assert read_info(path).settings.imported_at == {"a": 1}
     assert list(path.parent.iterdir()) == [path]
 
 

@@ -32,8 +32,10 @@ def make_image(folder, name, height=200):
     return f"{name}.png,{name}.png"
 
 
-def draw_boundaries(section, *columns, pixel_size=2):
-    lines = [shapely.LineString([(x * pixel_size / 1000, 0.1), (x * pixel_size / 1000, -1)]) for x in columns]
+def draw_boundaries(section, *columns, pixel_size=2, bottom=-1):
+    lines = [
+        shapely.LineString([(x * pixel_size / 1000, 0.1), (x * pixel_size / 1000, bottom)]) for x in columns
+    ]
     geopandas.GeoDataFrame(geometry=lines, crs=SLIDE_CRS).to_file(section, layer="boundaries", mode="a")
 
 
@@ -241,4 +243,73 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(many, tmp_path):
         workers["a"].kill()
         assert run.wait(180) == 0
         assert len(client.nthreads()) == 1
+    same_results(tmp_path / "out", local)
+
+
+def test_an_image_keeps_its_section_whatever_else_has_its_name(tmp_path):
+    rows = []
+    for tree, height in (("A", 200), ("B", 250)):
+        (tmp_path / tree).mkdir()
+        make_image(tmp_path / tree, "Image1", height)
+        rows.append(f"{tree}/Image1.png,{tree}/Image1.png,2,Alp,{tree},2020,left,-41.2")
+
+    def run(*rows):
+        (tmp_path / "sheet.csv").write_text(HEADER + "\n".join(rows))
+        series = xylem_core.batch(tmp_path / "sheet.csv", tmp_path / "out").series
+        return list(zip(series.tree, series.year, strict=True))
+
+    run(rows[0])
+    draw_boundaries(tmp_path / "out/sections/Image1.gpkg", 50, 250)
+    assert run(rows[1]) == []
+    assert run(*rows) == [("A", 2020)]
+    assert pandas.read_csv(tmp_path / "out/sections.csv").note.tolist() == [-41.2] * 2
+    (tmp_path / "A").rename(tmp_path / "moved")
+    assert run(rows[0].replace("A/", "moved/")) == [("A", 2020)]
+
+
+@pytest.mark.parametrize("listed", ["inner.png,inner.png", "inner.gpkg,"])
+def test_a_section_that_was_finished_elsewhere_is_taken_as_it_is(sheet, listed):
+    section = sheet.with_name("inner.gpkg")
+    xylem_core.segment(sheet.with_name("inner.png"), 2.2, section, mask=sheet.with_name("inner.png"))
+    draw_boundaries(section, 50, 250, pixel_size=2.2)
+    xylem_core.measure(section, pith="left", last_year=2010, group_distance=80)
+    edit(sheet, "inner.png,inner.png", listed)
+    study = xylem_core.batch(sheet, sheet.parent / "out")
+    assert statuses(study) == ["measured", "segmented"]
+    assert (study.series.year.tolist(), study.series.width_um.tolist()) == ([2010], pytest.approx([440]))
+    assert (study.series.grouping_index[0], study.series["flags"][0]) == (16, "sheet_differs")
+    assert statuses(xylem_core.batch(sheet, sheet.parent / "out")) == ["up to date"] * 2
+
+
+def test_work_in_two_places_is_not_chosen_between(sheet, out):
+    xylem_core.segment(
+        sheet.with_name("inner.png"), 2, sheet.with_name("inner.gpkg"), mask=sheet.with_name("inner.png")
+    )
+    draw_boundaries(sheet.with_name("inner.gpkg"), 50)
+    assert "hold work on this image" in xylem_core.batch(sheet, out).failed.message[0]
+
+
+def test_the_series_takes_the_finer_image_and_every_table_has_the_flags(sheet, out):
+    """At 8 µm per pixel the inner image shows far more of 2019, but its vessels are 5 px wide."""
+    coarse = cv2.resize(
+        np.tile(cv2.imread(str(sheet.with_name("inner.png"))), (8, 2, 1)), None, fx=0.25, fy=0.25
+    )
+    cv2.imwrite(str(sheet.with_name("coarse.png")), coarse)
+    edit(sheet, "inner.png,inner.png,2", "coarse.png,coarse.png,8")
+    xylem_core.batch(sheet, out)
+    draw_boundaries(out / "sections/coarse.gpkg", 100, 200, bottom=-4)
+    study = xylem_core.batch(sheet, out)
+    assert study.series.section.tolist() == ["outer"] * 2
+    for name in ("sections", "rings", "vessels"):
+        table = pandas.read_csv(out / f"{name}.csv")
+        assert (
+            table["flags"].fillna("").str.contains("few_pixels").tolist()
+            == (table.section == "coarse").tolist()
+        )
+
+
+def test_two_batches_in_one_folder_take_turns(many, tmp_path):
+    sheet, local = many
+    runs = [subprocess.Popen([*XYLEM, "batch", sheet, "-o", tmp_path / "out"]) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
     same_results(tmp_path / "out", local)

@@ -120,7 +120,17 @@ def test_images_of_the_same_name_get_their_own_sections(tmp_path):
 
 
 def test_a_folder_gives_its_images_only(tmp_path):
-    for name in ("B.TIF", "a.jpg", "._a.jpg", "a.jpg.aux.xml", "Thumbs.db", "c.czi"):
+    for name in (
+        "B.TIF",
+        "a.jpg",
+        "._a.jpg",
+        "a.jpg.aux.xml",
+        "Thumbs.db",
+        "c.czi",
+        "a_annotated.jpg",
+        "a.cells.png",
+        "b_mask.png",
+    ):
         (tmp_path / name).touch()
     assert [sample.image.name for sample in folder_samples(tmp_path)] == ["B.TIF", "a.jpg", "c.czi"]
 

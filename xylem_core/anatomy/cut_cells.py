@@ -106,27 +106,43 @@ def _fitted_ellipses(
     seen: np.ndarray, net: shapely.Geometry, stretch: np.ndarray, pixel: float
 ) -> np.ndarray:
     """Kåsa's least-squares circle through each arc, with the stretch undone. Empty without an arc."""
-    edge = net.boundary
-    shapely.prepare(edge)
-    rims = shapely.boundary(np.array([polygonal(cell) for cell in seen], object))
-    points = shapely.line_interpolate_point(rims[:, None], np.arange(_VERTICES) / _VERTICES, normalized=True)
-    on_arc = ~shapely.dwithin(edge, points, pixel)  # tracing rounds the corners of a cut
-    z = (shapely.get_coordinates(points) @ (1, 1j)).reshape(points.shape) / pixel
-    origin = z.mean(axis=1, keepdims=True)
-    axis, factor = np.exp(0.5j * np.angle(stretch))[:, None], np.exp(np.abs(stretch) / 2)[:, None]
-    x, y = ((z - origin) / axis).real / factor, ((z - origin) / axis).imag * factor
-    design = np.stack([2 * x, 2 * y, np.ones_like(x)], axis=-1) * on_arc[..., None]
-    cx, cy, rest = np.moveaxis(np.linalg.pinv(design) @ ((x**2 + y**2) * on_arc)[..., None], 1, 0)
+    cell, points, lengths = _uncut_arcs(seen, net, pixel)
+    origin = shapely.get_coordinates(shapely.centroid(seen)) @ (1, 1j)
+    size, axis, factor = (
+        np.sqrt(shapely.area(seen)),
+        np.exp(0.5j * np.angle(stretch)),
+        np.exp(np.abs(stretch) / 2),
+    )
+    local = (points - origin[cell]) / (size * axis)[cell]
+    x, y = local.real / factor[cell], local.imag * factor[cell]
+    terms = np.column_stack([2 * x, 2 * y, np.ones_like(x), x**2 + y**2])
+    sums = np.zeros((len(seen), 3, 4))
+    np.add.at(sums, cell, lengths[:, None, None] * terms[:, :3, None] * terms[:, None])
+    cx, cy, rest = np.moveaxis(np.linalg.pinv(sums[..., :3]) @ sums[..., 3:], 1, 0)
+
     turn = np.arange(_VERTICES) * 2 * np.pi / _VERTICES
     radius = np.sqrt((rest + cx**2 + cy**2).clip(0) * turn[1] / np.sin(turn[1]))  # as large as the circle
+    local = (cx + radius * np.cos(turn)) * factor[:, None] + 1j * (cy + radius * np.sin(turn)) / factor[
+        :, None
+    ]
+    outline = origin[:, None] + (size * axis)[:, None] * local
     fitted = (
-        (on_arc.sum(axis=1) > 3)
-        & (radius[:, 0] > 0)
-        & (radius[:, 0] < 10 * np.hypot(x, y).max(axis=1, initial=0))
+        (np.linalg.matrix_rank(sums[..., :3], rtol=1e-9) == 3) & (radius[:, 0] > 0) & (radius[:, 0] < 100)
     )
-    outline = (
-        origin + axis * ((cx + radius * np.cos(turn)) * factor + 1j * (cy + radius * np.sin(turn)) / factor)
-    ) * pixel
     ellipses = np.full(len(seen), shapely.Polygon())
     ellipses[fitted] = shapely.polygons(np.stack([outline.real, outline.imag], axis=-1)[fitted])
     return ellipses
+
+
+def _uncut_arcs(seen: np.ndarray, net: shapely.Geometry, pixel: float) -> tuple[np.ndarray, ...]:
+    """Short steps along the outlines, away from the edge: each one's cell, complex middle and length."""
+    pieces, cell = shapely.get_parts(seen, return_index=True)
+    rims = shapely.segmentize(
+        shapely.get_exterior_ring(pieces), shapely.length(seen)[cell] / (_VERTICES + 0.1)
+    )
+    points, rim = shapely.get_coordinates(rims, return_index=True)
+    middles, lengths = (points[1:] + points[:-1]) / 2, np.hypot(*np.diff(points, axis=0).T)
+    within = net.buffer(-pixel)  # tracing rounds the corners of a cut
+    shapely.prepare(within)
+    uncut = (rim[1:] == rim[:-1]) & shapely.contains_xy(within, *middles.T)
+    return cell[rim[1:][uncut]], middles[uncut] @ (1, 1j), lengths[uncut]

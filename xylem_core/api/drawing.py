@@ -18,15 +18,9 @@ from xylem_core.rings.strokes import ring_error
 from xylem_core.schema.layers import typed_layer
 from xylem_core.schema.names import relative_path
 from xylem_core.schema.options import DrawingOptions, check_year
-from xylem_core.schema.provenance import (
-    CAMBIUM,
-    FILE,
-    PITH_EDGE,
-    SUGGESTION,
-    fingerprints,
-    sources_of,
-)
+from xylem_core.schema.provenance import CAMBIUM, FILE, PITH_EDGE, fingerprints, sources_of
 from xylem_core.schema.section import Section, SectionInfo
+from xylem_core.schema.vocabulary import SUGGESTION
 from xylem_core.section.importing import with_features_from
 
 _log = logging.getLogger(__name__)
@@ -149,7 +143,7 @@ def _size_drawn_at(section: Section, name: str, path: str | Path, source: str) -
     """The pixel size that a file's millimetres go by. After recalibrating, it may be the earlier one."""
     info, layer = section.info, getattr(section, name)
     earlier = info.settings.imported_at.get(source, info.pixel_size)
-    brought = layer["fingerprint"][layer["source"] == source] if "source" in layer else []
+    brought = layer.reindex(columns=["source", "fingerprint"]).query("source == @source")["fingerprint"]
     if earlier == info.pixel_size or not len(brought):
         return info.pixel_size
     for size in (earlier, info.pixel_size):

@@ -10,7 +10,8 @@ from xylem_core.detection.suggestions import Suggestions, suggestions_for
 from xylem_core.progress import Progress, silent
 from xylem_core.schema.layers import LAYERS
 from xylem_core.schema.options import DeviceOptions
-from xylem_core.schema.provenance import SUGGESTION, with_source
+from xylem_core.schema.provenance import with_source
+from xylem_core.schema.vocabulary import SUGGESTION
 from xylem_core.section import Section, read_section, update_section
 from xylem_core.section.reading import read_info
 from xylem_core.section.store import check_writable, undisturbed

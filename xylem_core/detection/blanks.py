@@ -61,28 +61,45 @@ def _blank(rgb: np.ndarray, vessels: np.ndarray) -> np.ndarray:
     )
     blank, (height, width) = np.zeros(labels.shape, np.uint8), labels.shape
 
-    def label_at(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return labels[y.astype(int).clip(0, height - 1), x.astype(int).clip(0, width - 1)]
+    def at(values: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return values[y.astype(int).clip(0, height - 1), x.astype(int).clip(0, width - 1)]
 
     left, top, right, bottom = vessels.T
-    large = np.append(False, stats[1:, 4] >= LEAST_AREA)
-    beside = label_at(np.where(right + 6 < width, right + 5, left - 6), (top + bottom) / 2)
-    if large[beside].sum() > len(vessels) / 2 or np.count_nonzero(labels) == labels.size:
+    large, middle = np.append(False, stats[1:, 4] >= LEAST_AREA), (top + bottom) / 2
+    alike = np.unique(at(rgb, right + 2, middle), axis=0, return_counts=True)[1].max(initial=0)
+    on_flat = large[at(labels, np.where(right + 6 < width, right + 5, left - 6), middle)].sum()
+    if (
+        max(alike, on_flat) > max(len(vessels) / 2, len(vessels) > 1)
+        or np.count_nonzero(labels) == labels.size
+    ):
         return blank  # the picture is itself a mask or a drawing, and shows no tissue anywhere
-    lumen = np.bincount(
-        label_at((left + right) / 2, (top + bottom) / 2), (right - left) * (bottom - top), count
-    )
+    lumen = np.bincount(at(labels, (left + right) / 2, middle), (right - left) * (bottom - top), count)
     white = int(smooth.min(axis=2).max()) - WHITE
-    for label in np.flatnonzero(large & (lumen < stats[:, 4] / 2)):
-        x, y, columns, rows, _ = stats[label]
+    for label in np.flatnonzero(large):
+        x, y, columns, rows, area = stats[label]
         window = np.s_[y : y + rows, x : x + columns]
         own = labels[window] == label
-        tone = np.median(smooth[window][own], axis=0)
+        tone, uniform = np.median(smooth[window][own], axis=0), np.median(variation[window][own]) <= 1
         at_edge = min(x, y, width - x - columns, height - y - rows) == 0
-        uniform = np.median(variation[window][own]) <= 1
-        frame = np.concatenate([own[1], own[-2], own[:, 1], own[:, -2]]) if min(rows, columns) > 3 else own
-        if uniform and frame.mean() > 0.9 and own.mean() > 0.4:  # a box, with any text in it
-            blank[window] = 255
-        elif tone.max() < BLACK or (at_edge and (uniform or tone.min() > white)):
+        if uniform and (box := _box(own)) and own[box].size < labels.size / 4:
+            enclosed = (left > x) & (right < x + columns) & (top > y) & (bottom < y + rows)
+            if enclosed.sum() < 10:  # a few letters may pass for vessels; a section on its slide has more
+                blank[window][box] = 255
+        if lumen[label] < area / 2 and (tone.max() < BLACK or (at_edge and (uniform or tone.min() > white))):
             blank[window][own] = 255
     return cv2.dilate(blank, np.ones((7, 7), np.uint8))  # what the blur and the window took
+
+
+def _box(area: np.ndarray) -> tuple[slice, slice] | None:
+    """The upright rectangle that an area is, but for text in it and for lumina that open into it."""
+    rows, columns = (np.flatnonzero(full > 0.8 * full.max()) for full in (area.sum(axis=1), area.sum(axis=0)))
+    box = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    inside = area[box]
+    if min(inside.shape) < 2 * len(WINDOW) or inside.sum() < 0.85 * area.sum() or inside.mean() < 0.4:
+        return None
+    corners = inside[[1, 1, -2, -2], [1, -2, 1, -2]]  # those of a cell are rounded
+    return (
+        box
+        if corners.all() and np.concatenate([inside[1], inside[-2], inside[:, 1], inside[:, -2]]).mean() > 0.9
+        else None
+    )

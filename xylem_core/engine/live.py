@@ -6,7 +6,6 @@ from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-import shapely
 from pandas import DataFrame, isna
 
 from xylem_core.anatomy.cells import CellTable
@@ -19,6 +18,7 @@ from xylem_core.formats.legend import colour_classes
 from xylem_core.progress import Progress
 from xylem_core.rings.measurement import Measurement
 from xylem_core.schema.options import DrawingOptions, MeasureOptions
+from xylem_core.schema.section import Section
 from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS
 from xylem_core.section import update_section
 from xylem_core.section.store import flush
@@ -32,7 +32,7 @@ _cell_tables: dict[str, CellTable] = {}  # the latest only
 def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> dict[str, Any]:
     """While the boundaries make no rings, `problem` says why, and the rest is about the whole section."""
     section = whole_section(state)
-    key = json.dumps([state[part] for part in ("path", "revision", "changed", "deleted")])
+    key = json.dumps([state[part] for part in ("path", "revision", "changed", "deleted", "ticked")])
     if options:
         section = section.with_settings(measure=MeasureOptions(**options))
     cells = _cell_tables.get(key)
@@ -50,6 +50,7 @@ def refresh(state: dict[str, Any], colour_by: str, options: dict[str, Any]) -> d
         "columns": _columns(),
         "rings": [] if problem else _rows(measured),
         "zones": _zones(measured.rings),
+        "snapped": measured.drawn.snapped_boundaries.geometry.to_wkb(hex=True).tolist(),
         "summary": _summary(measured),
         "options": asdict(measured.options),
         "colours": colour_classes(measured.vessels, colour_by) if colour_by else None,
@@ -70,32 +71,42 @@ def save(path: str, options: dict[str, Any], progress: Progress) -> str:
     return ""
 
 
-def last_year(state: dict[str, Any], year: int) -> list[tuple[int, int]]:
-    """The feature ids and years of the boundaries that this dates."""
+def last_year(state: dict[str, Any], year: int) -> list[tuple[int, dict[str, int | None]]]:
+    """The fields `year` and `last_year` that this gives each boundary, by feature id."""
     section = drawn_section(state)
     dated = section.boundaries["year"].dropna().index
-    with suppress(DirectionError):  # a last year that is the only date is simply replaced
-        years = draw(section, DrawingOptions(last_year=year, redate=True))[0].boundaries["year"].dropna()
-        if dated.isin(years.index).all():
-            return [(int(fid), year) for fid in years.index]
-    years = draw(section, DrawingOptions(last_year=year))[0].boundaries["year"].dropna()
-    return [(int(fid), int(value)) for fid, value in years.items()]
+    with suppress(RingError):  # a year on the outermost boundary that is the only date is simply replaced
+        redated = _years(section, DrawingOptions(last_year=year, redate=True))
+        if dated.isin([fid for fid, fields in redated if fields["year"] is not None]).all():
+            return redated
+    return _years(section, DrawingOptions(last_year=year))
 
 
-def wood_edge(state: dict[str, Any], edge: str) -> str:
-    """The line that makes the cambium, or the pith's edge, a boundary."""
+def _years(section: Section, options: DrawingOptions) -> list[tuple[int, dict[str, int | None]]]:
+    boundaries = draw(section, options)[0].boundaries
+    fields = boundaries.loc[boundaries.index.isin(section.boundaries.index), ["year", "last_year"]]
+    return [
+        (fid, {name: _plain(value) for name, value in row.items()})
+        for fid, row in fields.to_dict("index").items()
+    ]
+
+
+def wood_edge(state: dict[str, Any], edge: str) -> list[dict[str, Any]]:
+    """The features that make the cambium, or the pith's edge, a boundary."""
     section = drawn_section(state)
-    lines = draw(section, DrawingOptions(cambium=edge == "cambium", pith_edge=edge == "pith"))[
-        0
-    ].boundaries.geometry
-    added = lines[~lines.index.isin(section.boundaries.index)]
+    drawn, _ = draw(section, DrawingOptions(cambium=edge == "cambium", pith_edge=edge == "pith"))
+    added = drawn.boundaries[~drawn.boundaries.index.isin(section.boundaries.index)]
     if added.empty:
         raise InputError("That edge is a boundary already.")
-    return shapely.multilinestrings(added.to_numpy()).wkb_hex
+    return added[["source", "fingerprint", "geometry"]].to_wkb(hex=True).to_dict("records")
 
 
 def _explain(error: RingError) -> tuple[str, tuple[float, float] | None]:
-    return (_NO_DIRECTION, None) if isinstance(error, DirectionError) else (str(error), error.place)
+    return (
+        (_NO_DIRECTION, None)
+        if isinstance(error, DirectionError) and not error.place
+        else (str(error), error.place)
+    )
 
 
 def _columns() -> list[dict[str, Any]]:

@@ -1,24 +1,18 @@
 """Opening an image or a section, and giving it a scale. Each answers with the same description."""
 
-import logging
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from xylem_core.errors import SectionError
 from xylem_core.imaging.checksum import checksum
 from xylem_core.imaging.display import display_copy
 from xylem_core.imaging.image import open_image, open_section_image, resolve_pixel_size
 from xylem_core.progress import Progress
 from xylem_core.schema.coordinates import SLIDE_CRS
-from xylem_core.schema.layers import LAYERS, typed_layer
+from xylem_core.schema.layers import LAYERS
 from xylem_core.section import SectionInfo, writing
-from xylem_core.section.reading import read_info
-from xylem_core.section.store import reading
-from xylem_core.section.writing import relink_image, update_section, write_segmentation
-
-_log = logging.getLogger(__name__)
+from xylem_core.section.reading import names_beside, read_info, readable_infos
+from xylem_core.section.writing import relink_image, restore_layers, write_segmentation
 
 
 def open_file(path: str, cache: str, progress: Progress) -> dict[str, Any]:
@@ -26,14 +20,12 @@ def open_file(path: str, cache: str, progress: Progress) -> dict[str, Any]:
     file = Path(path)
     if file.suffix.lower() == ".gpkg":
         return _open_section(file, cache, progress)
-    names = [file.with_suffix(".gpkg"), file.with_name(f"{file.stem}_{file.suffix[1:]}.gpkg")]
+    names = names_beside(file)
     with open_image(file) as image:
         info = image.section_info(image.pixel_size or 1.0)
-        for name in names:
-            with suppress(SectionError):
-                earlier = read_info(name)
-                if earlier.checksum == info.checksum or earlier.image == info.image:
-                    return _open_section(name, cache, progress)
+        for name, earlier in readable_infos(names).items():
+            if earlier.checksum == info.checksum or earlier.image == info.image:
+                return _open_section(name, cache, progress)
         free = [name for name in names if not name.exists() and os.access(name.parent, os.W_OK)]
         return _describe(info) | {
             "pixel_size": image.pixel_size,
@@ -64,20 +56,14 @@ def relink(path: str, image: str, force: bool) -> bool:
 
 
 def _open_section(path: Path, cache: str, progress: Progress) -> dict[str, Any]:
-    with reading(path) as file:
-        info, removed = file.info, {name: typed_layer(name) for name in LAYERS if file.layer(name) is None}
-    if removed:
-        update_section(path, removed)
+    info = restore_layers(path)
     described = _describe(info) | {"section": path.resolve(), "segmented": bool(info.model)}
-    if info.image is None or not info.image.is_file():
-        return described
+    if not (info.image and info.image.is_file() and info.checksum in ("", checksum(info.image))):
+        return described  # the dock then asks for the image
     with open_section_image(info) as image:
-        digest = checksum(info.image)
-        if info.checksum not in ("", digest):
-            _log.warning(
-                "%s has changed since the section was made. Check that the work fits.", info.image.name
-            )
-        return described | {"display": display_copy(image, digest, info.pixel_size, Path(cache), progress)}
+        return described | {
+            "display": display_copy(image, image.checksum, info.pixel_size, Path(cache), progress)
+        }
 
 
 def _describe(info: SectionInfo) -> dict[str, Any]:

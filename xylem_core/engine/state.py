@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from xylem_core.imaging.image import Image
 
-_VESSEL_FIELDS = ("vessel_id", "origin", "confidence")
+_VESSEL_FIELDS = ("vessel_id", "origin", "confidence", "excluded", "excluded_by")
 _open_images = ExitStack()
 
 
@@ -36,10 +36,17 @@ def whole_section(state: dict[str, Any]) -> Section:
 
     section = drawn_section(state)
     vessels = _stored_vessels(state["path"], state["revision"])
-    vessels = vessels.drop([*state["deleted"], *(v["fid"] for v in state["changed"])], errors="ignore")
+    stored, vessels = (
+        vessels,
+        vessels.drop([*state["deleted"], *(v["fid"] for v in state["changed"])], errors="ignore"),
+    )
     if len(changed := _layer("vessels", state["changed"])[list(vessels)]):
         changed["origin"] = "user"
+        changed.update(stored[["excluded", "excluded_by"]])
         vessels = pandas.concat([vessels, changed]) if len(vessels) else changed
+    for fid, ticked in state["ticked"]:
+        if fid in vessels.index:
+            vessels.loc[fid, ["excluded", "excluded_by"]] = ticked, None
     return replace(section, vessels=vessels)
 
 

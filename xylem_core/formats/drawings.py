@@ -110,7 +110,7 @@ def _read_imagej(path: Path) -> geopandas.GeoDataFrame:
 
     try:
         found = roiread(path)
-        shapes = []
+        shapes: list[shapely.Geometry] = []
         for roi in found if isinstance(found, list) else [found]:
             lines = roi.roitype in (ROI_TYPE.LINE, ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE)
             shape = (

@@ -1,5 +1,6 @@
 """CSV and Excel tables in which text stays text."""
 
+import io
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -33,28 +34,38 @@ def write_csv(table: Table, path: str | Path) -> None:
 
 def write_xlsx(sheets: Mapping[str, Table], path: str | Path) -> None:
     """A table that is too long for one sheet goes on in "name 2"."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    def cell(value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
-        text.data_type = "s"
-        return text
-
-    book = Workbook(write_only=True)
-    for name, table in sheets.items():
-        written, sheet = 0, None
-        for chunk in _chunks(table):
-            for row in chunk.astype(object).where(chunk.notna(), None).to_numpy().tolist() or [None]:
-                if sheet is None or (row and written and not written % _SHEET_ROWS):
-                    sheet = book.create_sheet(f"{name} {written // _SHEET_ROWS + 1}" if written else name)
-                    sheet.freeze_panes = "A2"
-                    sheet.append([cell(str(column)) for column in chunk.columns])
-                if row:
-                    sheet.append([cell(value) for value in row])
-                    written += 1
     with atomic_path(path) as temporary:
-        book.save(temporary)
+        packed = io.BytesIO()  # a zip file that fails on a full disk would complain again when it is freed
+        book = Workbook(
+            packed,
+            {
+                "constant_memory": True,
+                "tmpdir": temporary.parent,
+                "nan_inf_to_errors": True,
+                "use_zip64": True,
+            },
+        )
+        for name, table in sheets.items():
+            _add_sheets(book, name, table)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        temporary.write_bytes(packed.getbuffer())
+
+
+def _add_sheets(book: Any, name: str, table: Table) -> None:
+    written, sheet = 0, None
+    for chunk in _chunks(table):
+        for row in chunk.astype(object).where(chunk.notna(), None).to_numpy().tolist() or [None]:
+            if sheet is None or (row and written and not written % _SHEET_ROWS):
+                sheet = book.add_worksheet(f"{name} {written // _SHEET_ROWS + 1}" if written else name)
+                sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
+                sheet.freeze_panes(1, 0)
+                sheet.write_row(0, 0, map(str, chunk.columns))
+            if row:
+                sheet.write_row(written % _SHEET_ROWS + 1, 0, row)
+                written += 1

@@ -183,10 +183,14 @@ def _lines(path: Path, flaws: list[str]) -> Iterator[_Line]:
 
 
 def _cells(text: str) -> list[str] | None:
-    """The id, year and values of a line in fixed columns, where an id may touch its year, and a value the next."""
+    """The cells of a line in fixed columns, where an id may touch its year, and a value the next."""
     if not (fixed := _FIXED.fullmatch(text)) or re.search(r"[\t;,]", fixed[1]):
         return None
-    # Spaces part the values wherever there are any, so a number that is out of its column is still read whole.
+    if not re.fullmatch(r" *-?\d+", fixed[2]) or not (
+        "  " in fixed[3] or re.fullmatch(r"(.{5}\d)+", fixed[3])
+    ):
+        return None  # single spaces part its cells
+    # Spaces part the values wherever there are any, so a number out of its column is read whole.
     values = [
         value
         for word in re.findall(r"-?\d+", fixed[3])

@@ -47,7 +47,9 @@ class Raster:
     @property
     def checksum(self) -> str:
         """The SHA-256 of the file, or of an array's values."""
-        return checksum(self.path) if self.path else sha256(np.ascontiguousarray(self._pixels)).hexdigest()
+        return (
+            checksum(self.path) if self.path else sha256(np.ascontiguousarray(self._pixels).data).hexdigest()
+        )
 
     @property
     def strip_rows(self) -> int:

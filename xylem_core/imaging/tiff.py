@@ -48,7 +48,7 @@ def _find_picture(path: Path) -> TiffPicture:
             )
         pixels = None
         if tiff.is_ome:
-            images = tifffile.xml2dict(tiff.ome_metadata)["OME"]["Image"]
+            images = tifffile.xml2dict(str(tiff.ome_metadata))["OME"]["Image"]
             pixels = (images[number] if isinstance(images, list) else images)["Pixels"]
         planes, pages = series.size // series.keyframe.size, list(series.pages[:3])
         composite = tiff.is_ome or (tiff.imagej_metadata or {}).get("mode") in ("composite", "color")
@@ -62,7 +62,7 @@ def _find_picture(path: Path) -> TiffPicture:
                 f"{path} is a stack of {planes} planes or channels. Save one flat picture: in Fiji, use "
                 "Image > Stacks > Z Project for planes, or Image > Type > RGB Color for channels."
             )
-        return TiffPicture([page.offset for page in pages], _pixel_sides(tiff, pixels))
+        return TiffPicture([page.offset for page in pages if page], _pixel_sides(tiff, pixels))
 
 
 def _sides(series: Any) -> tuple[int, int]:

@@ -11,8 +11,9 @@ from xylem_core.rings.positions import RingLocator
 from xylem_core.rings.widths import Width
 from xylem_core.rings.zones import Ring, RingBoundary, Zone
 from xylem_core.schema.flags import NARROW_PX
-from xylem_core.schema.provenance import SUGGESTION, sources_of
+from xylem_core.schema.provenance import sources_of
 from xylem_core.schema.section import Section
+from xylem_core.schema.vocabulary import SUGGESTION
 
 Raised = dict[str, object]
 

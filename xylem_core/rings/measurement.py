@@ -144,6 +144,10 @@ class Measurement:
     @property
     def statement(self) -> str:
         """The dating in words, for the user to check."""
+        loose = " A piece of wood that no boundary reaches is in no ring."
+        return self._dating() + loose * ("loose_wood" in self.summary["flags"])
+
+    def _dating(self) -> str:
         rings = self.rings
         if rings.empty:
             return "No boundaries: the section is measured as a whole."

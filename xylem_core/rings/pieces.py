@@ -35,7 +35,9 @@ def find_blocks(lines: np.ndarray, area: WoodArea) -> list[Block]:
     if len(pieces) == 1:
         return [Block(pieces, list(range(len(lines))))]
     outlines = shapely.polygons(shapely.get_exterior_ring(pieces))
-    lengths = shapely.length(shapely.intersection(lines[:, None], shapely.buffer(pieces, area.tolerance, 2)))
+    lengths = shapely.length(
+        shapely.intersection(lines[:, None], shapely.buffer(pieces, area.tolerance, quad_segs=2))
+    )
     gaps = shapely.distance(lines[:, None], outlines)
     # An end that overshoots into the next piece does not reach it. A line in a break reaches both sides.
     reaches = np.where(

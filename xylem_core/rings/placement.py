@@ -11,7 +11,7 @@ from xylem_core.anatomy.cells import CellTable
 from xylem_core.anatomy.cut_cells import clip, complete, reaching, typical_stretch
 from xylem_core.anatomy.grouping import group_columns
 from xylem_core.anatomy.hydraulics import chord, hydraulic_columns
-from xylem_core.anatomy.polygons import parts, polygonal
+from xylem_core.anatomy.polygons import parts, point_inside, polygonal
 from xylem_core.rings.positions import Position, RingLocator
 from xylem_core.schema.options import MeasureOptions
 
@@ -63,7 +63,7 @@ class Placement:
         # A cell that is centred outside the net area belongs where its seen part is.
         self._centres = np.column_stack([columns["x_mm"], columns["y_mm"]])
         self._centres[cut[outside[cut]]] = shapely.get_coordinates(
-            shapely.point_on_surface(seen[outside[cut]])
+            list(map(point_inside, seen[outside[cut]]))
         )
 
         groups, radial = self._locate()

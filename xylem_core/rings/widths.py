@@ -158,6 +158,6 @@ def zone_width(zone: Zone, tolerance: float) -> Width:
     if zone.gap:
         # A gap that runs across both boundaries takes length as well as area.
         crossed = min((line & zone.gap.buffer(TOUCH)).length / line.length for line in (inner, outer))
-        grown = (1 - zone.gap.area / (zone.enclosed | zone.gap).area) / max(1 - crossed, 1e-9)
-        width = Width(width.mean * min(grown, 1), np.nan, np.nan, width.facing)
+        grown = (width.mean - 2 * zone.gap.area / (inner.length + outer.length)) / max(1 - crossed, 1e-9)
+        width = Width(float(np.clip(grown, 0, width.mean)), np.nan, np.nan, width.facing)
     return width._replace(least=0) if wedging else width

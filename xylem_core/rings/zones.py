@@ -12,7 +12,7 @@ from xylem_core.rings.canvas import Canvas
 from xylem_core.rings.dating import missing_rings, outermost_year
 from xylem_core.rings.direction import Pith, check_opposed, check_side
 from xylem_core.rings.order import Borders, ranks
-from xylem_core.rings.polylines import TOUCH, chained, unit
+from xylem_core.rings.polylines import TOUCH, chained, clipped, filled, unit
 from xylem_core.rings.strokes import Stroke, lines_of
 
 SPECK = 1e-3  # pixels; less is no wood
@@ -46,6 +46,7 @@ class Zone:
     gross: shapely.MultiPolygon
     enclosed: shapely.MultiPolygon  # the part that has both boundaries
     gap: shapely.MultiPolygon  # between its boundaries, but no growth
+    grown_mm2: float  # its area with the holes in it, and without the gap
     span: float | None = None  # mm; the whole ring's width, where its other boundary lies across a break
 
     @property
@@ -60,9 +61,9 @@ class Zone:
 
     @property
     def depth(self) -> float:
-        """Its area, less any gap, over the mean length of its boundaries, in mm."""
+        """How far it grew, in mm: its area over the mean length of its boundaries."""
         length = np.mean([side.in_wood.length for side in (self.inner, self.outer) if side])
-        return (self.gross - self.gap).area / length if length else 0
+        return self.grown_mm2 / length if length else 0
 
 
 @dataclass(frozen=True)
@@ -135,11 +136,15 @@ def divide(
             < canvas.pixel / 2 * boundaries[end - (inward < 0)].in_wood.length
         ):
             enclosed[level == end], level[level == end] = True, end + inward
-    zones = [
-        Zone(inner, outer, _united(areas[level == k]), _united(areas[(level == k) & enclosed]),
-             merged_area(shapely.intersection(faces[level == k], gaps)))
-        for k, (inner, outer) in enumerate(pairwise([None, *boundaries, None]))
-    ]  # fmt: skip
+    grown, zones = filled(wood) - gaps, []
+    shapely.prepare(grown)
+    for k, (older, younger) in enumerate(pairwise([None, *boundaries, None])):
+        own = level == k
+        gross, between = _united(areas[own]), _united(areas[own & enclosed])
+        gap = merged_area(shapely.intersection(faces[own], gaps))
+        zones.append(
+            Zone(older, younger, gross, between, gap, sum(clipped(face, grown).area for face in faces[own]))
+        )
     rings = _rings(zones, missing_rings(strokes, rank), SPECK * canvas.pixel**2)
     return Series(rings, boundaries, outermost_year(strokes, rank))
 

@@ -15,7 +15,7 @@ import shapely
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-SUGGESTION, CAMBIUM, PITH_EDGE, SHEET = "suggestion", "cambium", "pith edge", "sample sheet"
+CAMBIUM, PITH_EDGE, SHEET = "cambium", "pith edge", "sample sheet"
 FILE = "file: "  # followed by its path from the section's folder
 
 

@@ -13,3 +13,6 @@ DRAWN: tuple[str, ...] = tuple(_SHARED["drawn_layers"])
 
 
 GAP: str = _SHARED["gap"]  # the reason of an exclusion that comes off the ring's width
+
+
+SUGGESTION: str = _SHARED["unseen"]  # the source of a feature that was accepted unseen

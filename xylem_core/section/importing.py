@@ -41,7 +41,8 @@ def with_features_from(
     )
     merged = pd.concat([merged, new[~new.index.isin(merged.index)]]).astype(new.dtypes)
     merged.update(new.replace({"reason": {"unspecified": None}}))
-    if "year" in merged and (dated := derived_years(layer)).any():  # the last year is for these lines too
+    if source and source in set(layer.get("source", [])) and (dated := derived_years(layer)).any():
+        # The last year was given for what came from there, so it is for these lines too.
         year = layer["year"][dated].iloc[0]
         merged.loc[new.index, "last_year"] = year
         if len(new) and not derived_years(merged).any():

@@ -11,9 +11,9 @@ from xylem_core.anatomy.area import is_ticked
 from xylem_core.anatomy.polygons import polygonal
 from xylem_core.errors import SectionError
 from xylem_core.schema.layers import SUGGESTED
-from xylem_core.schema.provenance import SHEET, SUGGESTION, fingerprints
+from xylem_core.schema.provenance import SHEET, fingerprints
 from xylem_core.schema.section import SectionInfo
-from xylem_core.schema.vocabulary import DRAWN
+from xylem_core.schema.vocabulary import DRAWN, SUGGESTION
 from xylem_core.section.features import annotated, layer_area, numbering, vessel_chunks
 from xylem_core.section.geopackage import Rows, select
 from xylem_core.section.matching import contained, one_to_one

@@ -7,8 +7,9 @@ import numpy as np
 import shapely
 
 from xylem_core.anatomy.polygons import repaired
-from xylem_core.schema.provenance import FILE, SUGGESTION, fingerprints
+from xylem_core.schema.provenance import FILE, fingerprints
 from xylem_core.schema.section import SectionInfo
+from xylem_core.schema.vocabulary import SUGGESTION
 from xylem_core.section.geopackage import Table, select
 
 # Format 1 emptied `group` of the vessels that it excluded, so one that has a group was ticked by the user.

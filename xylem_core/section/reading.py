@@ -15,7 +15,7 @@ from xylem_core.schema.layers import LAYERS, slide_crs, typed_layer
 from xylem_core.schema.section import Section, SectionInfo
 from xylem_core.section.features import numbers, own_fields, vessel_chunks, with_shape
 from xylem_core.section.geopackage import CHUNK, Rows, Table, quoted
-from xylem_core.section.store import SectionFile, reading, stored_info
+from xylem_core.section.store import SectionFile, header, reading
 
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
@@ -35,7 +35,7 @@ def read_info(path: str | Path) -> SectionInfo:
     SectionInfo
         Its image, size in pixels, pixel size in µm, model and settings.
     """
-    return stored_info(path)
+    return header(path)[0]
 
 
 def read_digest(path: str | Path) -> str:

@@ -35,21 +35,19 @@ def clear_measurements(store: SectionFile) -> None:
     """Empty what `measure` wrote. A row that has values of the user's stays, with what it is known by."""
     _empty(store.writable("vessels"), SEGMENTED)
     store.writable("snapped_boundaries").clear()
-    for name in ("rings", "profiles", "summary"):
-        if (table := store.layer(name)) is not None and bool(table.geometry) == (name == "rings"):
-            _keep_only_notes(table, ("ring", "year", "sector"))
+    tables = [table for table in map(store.layer, ("rings", "profiles", "summary")) if table is not None]
+    # A note on a missing ring or a profile is known by the rings round it, so all their outlines then stay.
+    noted = any(len(annotated(table)) for table in tables if table.name != "summary")
+    for table in tables:
+        if bool(table.geometry) == (table.name == "rings"):
+            _keep_only_notes(
+                table, ("ring", "year", "sector"), table.read([])["fid"] if noted and table.geometry else ()
+            )
 
 
 def put_results(store: SectionFile, rings: Rows, profiles: Rows, summary: Rows) -> None:
     """Each new row takes the place, and so the user's fields, of the one for the same wood."""
-    table = store.writable("rings")
-    old = table.read(["ring", "geometry"])
-    old = select(old, np.isin(old["fid"], annotated(table)) | ~np.equal(old["ring"], None))
-    old = select(old, np.argsort(~np.isin(old["fid"], annotated(table)), kind="stable"))
-    new, before = _same_rings(rings, old)
-    _replace_rows(table, rings, new, old["fid"][before])
-
-    now = dict(zip(old["ring"][before].tolist(), rings["ring"][new].tolist(), strict=True))
+    now = put_rings(store, rings)
     table = plain_table(store, "profiles", profiles)
     old = table.read(["ring", "sector"])
     fids = {(now.get(ring), sector): fid for fid, ring, sector in zip(*old.values(), strict=True)}
@@ -60,6 +58,20 @@ def put_results(store: SectionFile, rings: Rows, profiles: Rows, summary: Rows) 
     table = plain_table(store, "summary", summary)
     first = table.read([])["fid"][:1]
     _replace_rows(table, summary, np.arange(len(first)), first)
+
+
+def put_rings(store: SectionFile, rings: Rows) -> dict[int, int]:
+    """Replace the rings, which keep the user's fields. Gives the new number for each old one."""
+    table = store.writable("rings")
+    old = table.read(["ring", "geometry"])
+    old = select(old, np.argsort(~np.isin(old["fid"], annotated(table)), kind="stable"))
+    new, before = _same_rings(rings, old)
+    _replace_rows(table, rings, new, old["fid"][before])
+    return (
+        dict(zip(old["ring"][before].tolist(), rings["ring"][new].tolist(), strict=True))
+        if "ring" in rings
+        else {}
+    )
 
 
 def plain_table(store: SectionFile, name: str, rows: Rows) -> Table:
@@ -74,14 +86,15 @@ def plain_table(store: SectionFile, name: str, rows: Rows) -> Table:
 def _same_rings(new: Rows, old: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a new and an old row. A missing ring has no shape, and is known by the ring before it."""
     x, y, *_ = shapely.bounds(shapely.point_on_surface(repaired(old["geometry"]))).T
-    pairs = contained(new["geometry"], x, y, ~np.isnan(x))
-    pairs = dict(zip(*one_to_one(*pairs[:, np.argsort(pairs[1], kind="stable")]), strict=True))
+    inside = contained(new["geometry"], x, y, ~np.isnan(x))
+    pairs = dict(zip(*one_to_one(*inside[:, np.argsort(inside[1], kind="stable")]), strict=True))
     absent = {number: row for row, number in enumerate(old["ring"]) if np.isnan(x[row])}
     for row in np.flatnonzero(shapely.is_empty(new["geometry"])):
-        for step in (-1, 1):  # if the years now run the other way, it is the ring after it
-            previous = old["ring"][pairs[row - 1]] if row - 1 in pairs else None
-            if row not in pairs and previous is not None and previous - step in absent:
-                pairs[row] = absent.pop(previous - step)
+        previous = old["ring"][pairs[row - 1]] if row - 1 in pairs else None
+        # If the years now run the other way, it came before that ring.
+        for number in () if previous is None else (previous + 1, previous - 1):
+            if number in absent and row not in pairs:
+                pairs[row] = absent.pop(number)
     return np.array(list(pairs), int), np.array(list(pairs.values()), int)
 
 

@@ -206,10 +206,11 @@ def updating(path: str | Path) -> Iterator[SectionFile]:
         store.db.execute("COMMIT")
 
 
-def stored_info(path: str | Path) -> SectionInfo:
-    """Only the table `section`, which needs no upgrade."""
+def header(path: str | Path) -> tuple[SectionInfo, int]:
+    """What the table `section` says, which needs no upgrade, and the file's format version."""
     with _connection(Path(path)) as db:
-        return SectionFile(db, Path(path)).info
+        store = SectionFile(db, Path(path))
+        return store.info, store.format_version
 
 
 def undisturbed(path: str | Path, change: Callable[[], R]) -> R:
@@ -315,16 +316,12 @@ def _connection(path: Path, shown: Path | None = None) -> Iterator[sqlite3.Conne
         # Not read-only even for readers: rolling back after a crash needs write access.
         with closing(sqlite3.connect(path, LOCK_SECONDS, isolation_level=None)) as db:
             add_geometry_functions(db)
-            try:
-                has_table(db, "section")
-            except UnicodeDecodeError as error:  # SQLite's complaint quotes the damaged bytes
-                raise sqlite3.DatabaseError("malformed schema") from error
             yield db
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's complaint may quote damaged bytes
         raise SectionError(_explain(error, shown or path)) from error
 
 
-def _explain(error: sqlite3.Error, path: Path) -> str:
+def _explain(error: Exception, path: Path) -> str:
     match getattr(error, "sqlite_errorcode", 0) & 255:
         case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
             return (

@@ -23,8 +23,24 @@ from xylem_core.schema.section import Section, SectionInfo
 from xylem_core.schema.vocabulary import DRAWN
 from xylem_core.section import merging
 from xylem_core.section.geopackage import CHUNK, Rows, select
-from xylem_core.section.results import clear_measurements, flag_excluded, plain_table, put_results, rescale
-from xylem_core.section.store import SectionFile, check_writable, creating, is_taken, reading, updating
+from xylem_core.section.results import (
+    clear_measurements,
+    flag_excluded,
+    plain_table,
+    put_results,
+    put_rings,
+    rescale,
+)
+from xylem_core.section.store import (
+    FORMAT_VERSION,
+    SectionFile,
+    check_writable,
+    creating,
+    header,
+    is_taken,
+    reading,
+    updating,
+)
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -112,6 +128,20 @@ def write_results(path: str | Path, tables: Mapping[str, DataFrame], **settings:
         store.info.settings = store.info.settings.changed(**settings)
 
 
+def restore_layers(path: str | Path) -> SectionInfo:
+    """Give a section file all standard layers and fields, for an editor that expects them."""
+    with reading(path) as store:
+        whole = all(
+            (table := store.layer(name)) is not None and table.fields.keys() >= layer.fields.keys()
+            for name, layer in LAYERS.items()
+        )
+    if not (whole and header(path)[1] == FORMAT_VERSION):
+        with updating(path) as store:
+            for name in LAYERS:
+                store.writable(name)
+    return store.info
+
+
 def recalibrate(path: str | Path, pixel_size: float) -> None:
     """Give a section another pixel size. All geometry follows, and rings must be measured again.
 
@@ -190,6 +220,9 @@ def _put(store: SectionFile, name: str, frame: DataFrame) -> None:
     table = store.writable(name)
     if "geometry" not in rows:
         table.update(rows | {"fid": frame.index.to_numpy(np.int64)})
+        return
+    if name == "rings" and "fid" not in rows:
+        put_rings(store, rows)
         return
     rows.setdefault("fid", np.full(len(frame), None))
     table.delete(np.setdiff1d(table.read([])["fid"], [fid for fid in rows["fid"] if fid is not None]))

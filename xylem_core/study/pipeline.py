@@ -121,10 +121,10 @@ def _remember(path: Path, layers: dict[str, Any] | None = None, **asked: Any) ->
 
 
 def _adopt(sample: Sample, plan: Plan, info: SectionInfo) -> SectionInfo:
-    """Take a section that no batch has made as it is. Only an option that says otherwise segments it again."""
+    """Take a section that no batch has made as it is, unless an option asks for other vessels."""
     made, options = info.settings.segment, plan.segmenting
     if info.settings.batch.size_used is None:
-        given = [
+        given: list[tuple[object, object]] = [
             (options.min_area, made.min_area),
             (options.max_area, made.max_area),
             (options.scale, made.scale),

@@ -82,7 +82,7 @@ def write_tables(samples: list[Sample], outcomes: list[Outcome], plan: Plan) -> 
             own = rings[rings.section == samples[place].name].set_index("ring")
             for chunk in iter_vessels(path):
                 table = labelled(place, chunk, dtypes(VESSEL_COLUMNS))
-                table["flags"] = table.ring.map(own["flags"]).fillna(sections["flags"][place])
+                table["flags"] = own["flags"].reindex(table.ring).fillna(sections["flags"][place]).to_numpy()
                 yield table.assign(in_series=table.ring.isin(own.index[own.in_series]) & ~table.excluded)
 
     for name, table in (("sections", sections), ("rings", rings), ("vessels", vessels())):

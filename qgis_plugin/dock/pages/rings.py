@@ -10,15 +10,15 @@ from qgis.PyQt.QtWidgets import QComboBox, QLineEdit, QSpinBox
 
 from ...section.edits import from_hex, to_hex, values_of
 from ...tools import rings
-from ...vocabulary import DAMAGE
+from ...vocabulary import DAMAGE, GAP
 from .. import dialogs
 from ..page import Page
 from ..workbench import Workbench
 from .suggestions import SuggestionsBox
 
-REASONS = [*DAMAGE, "tyloses", "other"]
+REASONS = [*DAMAGE, GAP, "tyloses", "other"]
 MOST_CLICKS = 20
-YEARS = (-12000, 3000)
+YEARS = (-15000, 2100)
 LINE = "Drag along it, or click point by point and right-click to finish. End at the start to close it."
 AREA = "Drag round it, or click its corners and right-click to finish."
 
@@ -101,7 +101,9 @@ class RingsPage(Page):
     def _add_areas(self) -> None:
         bench = self.bench
         self.heading("Leave out damage")
-        self.reason = QComboBox(editable=True, toolTip="Choose a reason, or type your own")
+        self.reason = QComboBox(
+            editable=True, toolTip=f"Choose a reason, or type your own. A “{GAP}” comes off the ring's width."
+        )
         self.reason.addItems(REASONS)
         self.row(
             "Reason",
@@ -154,7 +156,7 @@ class RingsPage(Page):
         self.bench.ask("follow", self._add_line, line=to_hex(QgsGeometry.fromPolylineXY(points)))
 
     def _add_edge(self, edge: str) -> None:
-        self.bench.ask("wood_edge", self._add_line, edge=edge)
+        self.bench.ask("wood_edge", lambda features: rings.add_edge(self.bench.edits, features), edge=edge)
 
     def _set_last_year(self) -> None:
         def dated(years: list[Any]) -> None:
@@ -169,7 +171,7 @@ class RingsPage(Page):
         year = dialogs.whole_number(
             self, question, values_of(boundary).get("year", self.last_year.value()), *YEARS
         )
-        rings.set_years(self.bench.edits, {boundary.id(): year})
+        rings.set_years(self.bench.edits, {boundary.id(): {"year": year, "last_year": None}})
 
     def _missing(self, points: list[QgsPointXY]) -> None:
         boundary = rings.boundary_at(self.bench.edits, points[0], self.reach())

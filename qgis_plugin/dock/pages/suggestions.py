@@ -12,9 +12,9 @@ from ..page import Page
 from ..workbench import Workbench
 
 KINDS = {
-    "suggested_boundaries": "boundary",
-    "suggested_pith": "pith marker, which sets the order of the years",
-    "suggested_exclusions": "exclusion ({})",
+    "boundaries": "boundary",
+    "pith": "pith marker, which sets the order of the years",
+    "exclusions": "exclusion ({})",
 }
 
 
@@ -59,9 +59,9 @@ class SuggestionsBox(Page):
         if self._pending:
             layer, feature = self._pending[0]
             values = values_of(feature)
-            kind = KINDS[layer].format(values.get("reason", "damage"))
-            sureness = f"Confidence {values.get('confidence', 0):.0%}; {len(self._pending)} to decide."
-            self.question.setText(f"Keep the highlighted {kind}?\n{sureness}")
+            kind = KINDS[suggestions.ACCEPTED_AS.get(layer, layer)].format(values.get("reason", "damage"))
+            known = f"Confidence {values['confidence']:.0%}" if "confidence" in values else "Accepted unseen"
+            self.question.setText(f"Keep the highlighted {kind}?\n{known}; {len(self._pending)} to decide.")
             if self.isVisible():
                 self.bench.spotlight.show(feature.geometry())
 

@@ -132,7 +132,10 @@ def _link(
     own = len(owners) == 1
     length = sum(stroke.line.length if own else canvas.length(stroke) for stroke in owners.values())
     stray = max(canvas.stray, 0.03 * length * own)  # a hand comes round a loop less exactly
-    trims = _overlap(*(portion(ends[end], 0, length / 2) if own else ends[end] for end in pair), stray=stray)
+    if own and length < 4 * stray:  # a speck is no loop
+        return None
+    one, other = (portion(ends[end], 0, length / 2) if own else ends[end] for end in pair)
+    trims = _overlap(one, other, stray, stray if own else canvas.tolerance)
     one, other = (portion(ends[end], trim, np.inf) for end, trim in zip(pair, trims, strict=True))
     forward, back = heading(one, canvas.tolerance), heading(other, canvas.tolerance)
     gap, course = other[0] - one[0], unit(forward - back)
@@ -154,12 +157,14 @@ def _link(
     return Link(pair, trims, bridge)
 
 
-def _overlap(one: np.ndarray, other: np.ndarray, stray: float) -> tuple[float, float]:
+def _overlap(one: np.ndarray, other: np.ndarray, stray: float, tolerance: float) -> tuple[float, float]:
     """Half the stretch, on each of two polylines, along which its start runs beside the other's."""
     lines, tips = [shapely.linestrings(one), shapely.linestrings(other)], shapely.points([one[0], other[0]])
     first, second = shapely.line_locate_point(lines, tips[::-1])
-    shared = samples(shapely.linestrings(portion(one, 0, first)), 20)
-    if min(first, second) > 0 and shapely.dwithin(lines[1], shared, stray).all():
+    gaps = shapely.distance(lines[1], samples(shapely.linestrings(portion(one, 0, first)), 20))
+    # Lines that stay apart over most of their length bound a narrow ring.
+    close = np.mean(gaps <= tolerance) >= 2 / 3 or first < 0.3 * shapely.length(lines).max()
+    if min(first, second) > 0 and gaps.max() <= stray and close:
         return first / 2, second / 2
     return 0, 0
 
