@@ -69,3 +69,13 @@ def test_wide_lumina_stay_wood(samples):
 def test_a_pixel_size_that_no_wood_has(wood, size, masked):
     with pytest.raises(XylemError, match="pixel size"):
         xylem_core.segment(wood[0], size, mask=wood[1] if masked else None, tta=False)
+
+
+@pytest.mark.parametrize("vessels", [1, 10_000])
+def test_a_vignetted_slide_round_a_masked_section(wood, vessels):
+    rows, columns = np.ogrid[-200:200, -300:300]
+    radius = np.hypot(rows, columns)
+    slide = np.random.default_rng(0).normal(250 - 50 * (radius / 360) ** 2, 2.5).clip(0, 255).astype(np.uint8)
+    picture = np.where(radius[..., None] < 180, wood[0], slide[..., None])
+    mask = wood[1] * np.isin(wood[1], np.unique(wood[1][radius < 100])[: vessels + 1])
+    assert area_px(picture, mask) == pytest.approx(np.pi * 180**2, rel=0.03)

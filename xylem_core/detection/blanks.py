@@ -14,7 +14,7 @@ MOST_PIXELS = 4_000_000  # a larger image is looked at reduced
 FLAT = 6  # levels by which a blank area may vary within the window
 WINDOW = np.ones((5, 5), np.uint8)
 LEAST_AREA = 400  # px of the reduced image
-BLACK, WHITE = 24, 16  # levels from 0, and from the image's brightest tone
+BLACK = 24  # levels
 
 
 def without_blanks(
@@ -68,13 +68,10 @@ def _blank(rgb: np.ndarray, vessels: np.ndarray) -> np.ndarray:
     large, middle = np.append(False, stats[1:, 4] >= LEAST_AREA), (top + bottom) / 2
     alike = np.unique(at(rgb, right + 2, middle), axis=0, return_counts=True)[1].max(initial=0)
     on_flat = large[at(labels, np.where(right + 6 < width, right + 5, left - 6), middle)].sum()
-    if (
-        max(alike, on_flat) > max(len(vessels) / 2, len(vessels) > 1)
-        or np.count_nonzero(labels) == labels.size
-    ):
+    if alike > max(len(vessels) / 2, 1) or on_flat > len(vessels) / 2 or labels.all():
         return blank  # the picture is itself a mask or a drawing, and shows no tissue anywhere
     lumen = np.bincount(at(labels, (left + right) / 2, middle), (right - left) * (bottom - top), count)
-    white = int(smooth.min(axis=2).max()) - WHITE
+    tissue = np.median(smooth[labels == 0][::7].mean(axis=1))  # empty slide is paler, even in a vignette
     for label in np.flatnonzero(large):
         x, y, columns, rows, area = stats[label]
         window = np.s_[y : y + rows, x : x + columns]
@@ -85,7 +82,9 @@ def _blank(rgb: np.ndarray, vessels: np.ndarray) -> np.ndarray:
             enclosed = (left > x) & (right < x + columns) & (top > y) & (bottom < y + rows)
             if enclosed.sum() < 10:  # a few letters may pass for vessels; a section on its slide has more
                 blank[window][box] = 255
-        if lumen[label] < area / 2 and (tone.max() < BLACK or (at_edge and (uniform or tone.min() > white))):
+        if lumen[label] < area / 2 and (
+            tone.max() < BLACK or (at_edge and (uniform or tone.mean() > tissue))
+        ):
             blank[window][own] = 255
     return cv2.dilate(blank, np.ones((7, 7), np.uint8))  # what the blur and the window took
 
