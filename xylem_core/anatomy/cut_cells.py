@@ -14,6 +14,7 @@ from xylem_core.anatomy.polygons import polygonal
 from xylem_core.anatomy.shape import shape_columns
 
 MOST_COMPLETED = 2  # times the largest area that is seen of any cell of its ring
+_MOST_STEPS = 300_000  # along edges, which bounds the memory
 _VERTICES = 48  # of a fitted ellipse
 
 
@@ -25,15 +26,31 @@ class Completion(NamedTuple):
     share: np.ndarray  # of each that is seen
 
 
-def reaching(outlines: OutlineStore, lines: shapely.Geometry, distance: float) -> np.ndarray:
-    """The positions of the cells that come within `distance` mm of the lines."""
-    shapely.prepare(lines)
-    found = [np.empty(0, int)]
-    for chunk in outlines.chunks() if lines else ():
-        boxes = shapely.box(*(outlines.bounds[chunk] + distance * np.array([-1, -1, 1, 1])).T)
-        near = chunk.start + np.flatnonzero(shapely.intersects(lines, boxes))
-        found.append(near[shapely.dwithin(lines, outlines[near], distance)])
-    return np.concatenate(found)
+def near_edges(outlines: OutlineStore, areas: list[shapely.Geometry], distance: float) -> list[np.ndarray]:
+    """For each area, the positions of the cells whose bounds come within about `distance` mm of its edge."""
+    if not len(outlines) or not any(areas):
+        return [np.empty(0, int) for _ in areas]
+    polygons, area = shapely.get_parts(areas, return_index=True)
+    rims, polygon = shapely.get_rings(polygons, return_index=True)
+    size = np.median(np.nan_to_num(outlines.bounds[:, 2] - outlines.bounds[:, 0]))
+    step = max(size, shapely.length(rims).sum() / _MOST_STEPS)  # short steps have tight bounds
+    points, rim = shapely.get_coordinates(shapely.segmentize(rims, step), return_index=True)
+    within = rim[1:] == rim[:-1]
+    steps = shapely.STRtree(shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)[within]))
+    owner, pairs = area[polygon[rim[1:][within]]], []
+    for chunk in outlines.chunks():
+        corners = (outlines.bounds[chunk] + distance * np.array([-1, -1, 1, 1])).T
+        cell, step_of = steps.query(shapely.box(*corners))
+        pairs.append(owner[step_of] * len(outlines) + chunk.start + cell)
+    area, cell = np.divmod(np.unique(np.concatenate(pairs)), len(outlines))
+    return np.split(cell, np.searchsorted(area, range(1, len(areas))))
+
+
+def reaching(outlines: OutlineStore, area: shapely.Geometry, distance: float) -> np.ndarray:
+    """The positions of the cells that come within `distance` mm of an area's edge."""
+    (near,), edge = near_edges(outlines, [area], distance), area.boundary
+    shapely.prepare(edge)
+    return near[shapely.dwithin(edge, outlines[near], distance)]
 
 
 def clip(polygons: np.ndarray, area: shapely.Geometry) -> np.ndarray:

@@ -8,10 +8,11 @@ import shapely
 
 from xylem_core.anatomy.area import TOUCHING, WoodArea, exclusion_columns, is_excluded, on_edge
 from xylem_core.anatomy.cells import CellTable
-from xylem_core.anatomy.cut_cells import clip, complete, reaching, typical_stretch
+from xylem_core.anatomy.cut_cells import clip, complete, near_edges, reaching, typical_stretch
 from xylem_core.anatomy.grouping import group_columns
 from xylem_core.anatomy.hydraulics import chord, hydraulic_columns
-from xylem_core.anatomy.polygons import parts, point_inside, polygonal
+from xylem_core.anatomy.polygons import point_inside, polygonal
+from xylem_core.inference.threads import map_ahead
 from xylem_core.rings.positions import Position, RingLocator
 from xylem_core.schema.options import MeasureOptions
 
@@ -52,7 +53,7 @@ class Placement:
         columns |= exclusion_columns(cells.ticked, outside)
         columns["on_edge"] = on_edge(cells.outlines.bounds, area.frame, area.pixel)
         columns["cut"] = columns["on_edge"].copy()
-        cut = reaching(cells.outlines, area.net.boundary, TOUCHING * area.pixel)
+        cut = reaching(cells.outlines, area.net, TOUCHING * area.pixel)
         columns["cut"][cut] = True
 
         seen = clip(cells.outlines[cut], area.net)
@@ -138,27 +139,36 @@ class Placement:
             _log.warning("%d pairs of vessels lie on each other and count twice: %s.", len(doubles), named)
 
     def _lumina(self) -> list[Lumina]:
-        lines = parts([boundary.drawn for boundary in self._locator.layout.boundaries], 1)
-        across = reaching(self._cells.outlines, shapely.MultiLineString(list(lines)), 0)
-        across = across[self.seen_um2[across] > 0]
-        tree, found, inside = (
-            shapely.STRtree(self._cells.outlines[across]),
-            [],
-            np.ones(len(self.seen_um2), bool),
+        """An uncut cell is clipped to all zones that it may reach but the last, which gets the rest."""
+        columns, outlines = self.columns, self._cells.outlines
+        near = [cells[self.seen_um2[cells] > 0] for cells in near_edges(outlines, self.nets, 0)]
+        last, whole = np.full(len(outlines), -1), ~columns["cut"] & ~np.isnan(columns["ring"])
+        for number, cells in enumerate(near):
+            last[cells[whole[cells]]] = number
+        clipped = [cells[last[cells] != number] for number, cells in enumerate(near)]
+        pieces = map_ahead(
+            lambda k: _moments(clip(outlines[clipped[k]], self.nets[k])), range(len(near)), 4, 8
         )
-        inside[across] = False
-        for members, net in zip(self.members, self.nets, strict=True):
-            own, pieces = members[inside[members]], clip(tree.geometries[tree.query(net, "intersects")], net)
-            pieces = pieces[shapely.area(pieces) > 0]
-            sizes = shapely.area(pieces) * 1e6
+        rest, found = self.seen_um2[:, None] * np.column_stack([np.ones(len(last)), self._centres]), []
+        for members, across, cells, parts in zip(self.members, near, clipped, pieces, strict=True):
+            rest[cells] -= parts
+            parts = np.vstack([parts, rest[np.setdiff1d(across, cells, assume_unique=True)]])
+            parts, own = parts[parts[:, 0] > 1e-6], np.setdiff1d(members, across, assume_unique=True)
             found.append(
                 Lumina(
-                    np.append(self.seen_um2[own], sizes),
-                    np.vstack([self._centres[own], shapely.get_coordinates(shapely.centroid(pieces))]),
-                    np.append(self.columns["radial_diameter_um"][own], 2 * np.sqrt(sizes / np.pi)),
+                    np.append(self.seen_um2[own], parts[:, 0]),
+                    np.vstack([self._centres[own], parts[:, 1:] / parts[:, :1]]),
+                    np.append(columns["radial_diameter_um"][own], 2 * np.sqrt(parts[:, 0] / np.pi)),
                 )
             )
         return found
+
+
+def _moments(polygons: np.ndarray) -> np.ndarray:
+    """Rows of the area in µm², and that times the centroid's x and y."""
+    rows, solid = np.ones((len(polygons), 3)), shapely.area(polygons) > 0
+    rows[solid, 1:] = shapely.get_coordinates(shapely.centroid(polygons[solid]))
+    return rows * shapely.area(polygons)[:, None] * 1e6
 
 
 def net_of(wood: shapely.MultiPolygon, area: WoodArea) -> shapely.MultiPolygon:

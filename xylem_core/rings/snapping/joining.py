@@ -23,6 +23,7 @@ from xylem_core.rings.polylines import (
 from xylem_core.rings.strokes import Stroke, as_one, lines_of
 
 SLANT = np.tan(np.radians(30))  # the most that the way across a gap departs from the strokes' course
+OPPOSED = 0.2  # the greatest cosine between the headings of two ends that run to meet
 
 
 class Link(NamedTuple):
@@ -112,6 +113,7 @@ def _candidates(ends: list[np.ndarray], tree: shapely.STRtree, canvas: Canvas) -
     a, b = (loose[side] for side in np.triu_indices(len(loose), 1))
     gap, course, own = tips[b] - tips[a], unit(headings[a] - headings[b]), a // 2 == b // 2
     facing = np.abs(cross(course, gap)) <= SLANT * (course * gap).sum(axis=1)
+    facing &= (headings[a] * headings[b]).sum(axis=1) <= OPPOSED
     possible = inside[a] & inside[b] & (own | facing | (near[a, b // 2] & near[b, a // 2]))
     possible |= inside[a] & inside[b] & (np.hypot(*gap.T) <= 3 * canvas.stray)
     possible |= own & (np.hypot(*gap.T) < 0.12 * shapely.length(lines[a]))  # a loop that is open off the wood
@@ -140,7 +142,7 @@ def _link(
     forward, back = heading(one, canvas.tolerance), heading(other, canvas.tolerance)
     gap, course = other[0] - one[0], unit(forward - back)
     if (
-        forward @ back > 0.2
+        forward @ back > OPPOSED
         or course @ gap < -stray
         or abs(cross(course, gap)) > max(stray, SLANT * course @ gap)
     ):
