@@ -1,5 +1,8 @@
 """Wood in several pieces, whose right rings are known by construction. The pith is at the top."""
 
+from itertools import cycle, pairwise
+
+import numpy as np
 import pytest
 import shapely
 from figures import arc, close, ellipses, layer, level, section
@@ -50,6 +53,61 @@ def test_a_break_is_no_growth_however_the_halves_lie(shift, turn):
 def test_a_break_at_a_boundary_adds_no_year_wherever_that_is_drawn(depths):
     found = measured(across(0.5, 1.2, *depths, 3.5), [UPPER, LOWER])
     assert by_year(found) == close({2018: 700, 2019: 800, 2020: 900}, 0.002)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_core_in_any_number_of_pieces_keeps_its_widths_and_years(seed):
+    random = np.random.default_rng(seed)
+    widths = random.uniform(0.3, 1.2, 9)
+    depths = 1 + np.append(0, np.cumsum(widths))
+    broken = np.sort(random.choice(9, random.integers(1, 6), replace=False))
+    ends = [
+        0.7,
+        *(depths[broken] + widths[broken] * random.uniform(0.25, 0.75, len(broken))),
+        depths[-1] + 0.3,
+    ]
+    lines, pieces, drop, turn = [], [], 0, random.uniform(-180, 180)
+    for top, bottom in pairwise(ends):
+        drop, aside = drop + random.uniform(0.15, 0.7), 8 + random.uniform(-0.3, 0.3)
+        own = [shapely.box(0, -bottom, 2, -top), *(level(d, -0.1, 2.1) for d in depths if top < d < bottom)]
+        own = [affinity.rotate(affinity.translate(shape, aside, -drop), turn, (9, -9)) for shape in own]
+        pieces, lines = [*pieces, own[0]], lines + own[1:]
+    pith = np.abs(affinity.rotate(shapely.Point(9, -0.1), turn, (9, -9)).coords[0]) * 500
+    drawn = section(random.permutation(lines), (18, 18), wood=shapely.MultiPolygon(pieces), pixel_size=2)
+    found = measure(drawn, pith=tuple(pith), last_year=2020)
+    assert by_year(found) == close(dict(zip(range(2012, 2021), 1000 * widths, strict=True)), 0.002)
+    assert [
+        year - 2012 for year, flags in by_year(found, "flags").items() if flags.startswith("gap")
+    ] == broken.tolist()
+
+
+def test_a_break_that_hangs_by_a_thread_is_a_gap_and_a_notch_is_flagged():
+    def ring(thread, exclusions=(), **fields):
+        wood = UPPER | LOWER | shapely.box(1, -2.6, 1 + thread, -2)
+        drawn = section(across(1.5, 3.1), (4, 6), ellipses(1, -1.7, 0.03), wood=wood, pixel_size=2)
+        drawn.exclusions = layer(exclusions, **fields)
+        return measure(drawn, pith="top").rings.loc[1, ["width_um", "flags"]].tolist()
+
+    assert ring(0.01) == [close(1000), "gap"]
+    assert ring(0.4) == [close(1600), "torn"]
+    assert ring(0.4, [shapely.box(0, -2.6, 2, -2)], reason=["gap"])[0] == close(1000)
+
+
+def test_a_disc_in_two_halves_and_a_core_in_four_quarters():
+    def apart(shapes):
+        return [affinity.translate(shape, way * 0.2) for shape, way in zip(shapes, cycle((1, -1)))]
+
+    halves = [arc(r, (2, -3), start, start + 180) for r in (0.4, 1, 1.7) for start in (-90, 90)]
+    found = measured(apart(halves[:4]), apart(map(shapely.Polygon, halves[4:])), pith=(1000, 1500))
+    assert by_year(found) == close({2020: 600}, 0.01)
+    quarters = shapely.get_parts((UPPER | LOWER) - shapely.box(0.9, -6, 1, 0))
+    assert by_year(measured(across(1.5, 3.1), list(quarters))) == close({2020: 1000})
+
+
+def test_sections_side_by_side_are_not_joined_at_a_slant():
+    lines = [*across(1, 1.7, 3, right=1.65), *across(1.25, 1.95, 3.25, left=2.15, right=3.7)]
+    with pytest.raises(RingError, match="several pieces"):
+        measured(lines, [LEFT, RIGHT])
 
 
 def test_an_exclusion_named_gap_comes_off_the_width_only_where_it_parts_the_boundaries():

@@ -47,6 +47,7 @@ def shape_flags(ring: Ring, widths: list[Width], locator: RingLocator) -> Raised
         "traced_twice": any(stroke.retraced for side in sides for stroke in side.strokes),
         "very_narrow": any(width.greatest < 1.5 * STRAY * area.tolerance for width in widths),
         "gap": any(zone.gap or zone.span is not None for zone in ring.zones),
+        "torn": any(map(_is_torn, zones, widths)),
         "pooled": sum(1 if zone.span is None else 0.5 for zone in ring.zones) > 1,
     }
 
@@ -70,6 +71,10 @@ def carried_length(boundary: RingBoundary) -> float:
     if not any(shapely.length(stretches) > 1000 * TOUCH):
         return 0
     return (boundary.in_wood & shapely.MultiLineString(stretches).buffer(10 * TOUCH, 1)).length
+
+
+def _is_torn(zone: Zone, width: Width) -> bool:
+    return not zone.gap and zone.span is None and zone.enclosed.area < 0.8 * width.facing
 
 
 def _has_short_boundary(zone: Zone, width: Width) -> bool:

@@ -11,7 +11,7 @@ from xylem_core.anatomy.polygons import merged_area
 from xylem_core.errors import DirectionError, RingError
 from xylem_core.rings.canvas import MARGIN, Canvas
 from xylem_core.rings.direction import Pith, checked_pith, oriented, read_pith
-from xylem_core.rings.pieces import Block, breaks, certain_links, counted_through, find_blocks
+from xylem_core.rings.pieces import Block, breaks, certain_links, counted_through, find_blocks, marked_gaps
 from xylem_core.rings.polylines import clipped
 from xylem_core.rings.snapping.curls import without_curls
 from xylem_core.rings.snapping.ends import with_ends_snapped
@@ -87,7 +87,9 @@ def _lay_out(strokes: list[Stroke], pith: Pith | None, area: WoodArea, convex: b
     piths, series = _piths(drawings, pith), []
     for block, gap, (own, canvas), centre in zip(blocks, gaps, drawings, piths, strict=True):
         wood = merged_area(block.pieces)
-        series.append(divide(wood, gap | (area.gaps & wood), oriented(own, centre, canvas), centre, canvas))
+        series.append(
+            divide(wood, gap | marked_gaps(wood, area), oriented(own, centre, canvas), centre, canvas)
+        )
     found = counted_through(series, area.tolerance)
     return RingLayout(area, piths[0], found.rings, found.boundaries, found.last_year)
 

@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from xylem_core.anatomy.area import WoodArea
 from xylem_core.anatomy.grouping import components
-from xylem_core.anatomy.polygons import parts, polygonal
+from xylem_core.anatomy.polygons import merged_area, parts, polygonal
 from xylem_core.rings.canvas import STRAY, Canvas
 from xylem_core.rings.curves import LineIndex
 from xylem_core.rings.polylines import TOUCH, filled, samples
@@ -19,6 +19,8 @@ from xylem_core.rings.snapping.joining import Link, linked_groups
 from xylem_core.rings.strokes import ring_error
 from xylem_core.rings.zones import Ring, Series, Zone
 
+STRAIGHT = 0.1  # the most that a line shifts sideways between two pieces, as a share of their distance
+THREAD = 0.1  # of the width of the wood; pieces that only this much joins are apart
 ALIKE = 0.15  # the rings of two sections of one block differ by less than this
 
 
@@ -51,9 +53,15 @@ def find_blocks(lines: np.ndarray, area: WoodArea) -> list[Block]:
 
 
 def certain_links(links: list[Link], blocks: list[Block], canvas: Canvas) -> list[Link]:
-    """Lines are joined from one block to another only across a crack, or if all of them find a partner."""
+    """Lines are joined from one block to another only across a crack, or if all of them run straight on."""
     block_of = {stroke: number for number, block in enumerate(blocks) for stroke in block.strokes}
-    group = linked_groups(len(block_of), links)
+    straight = [
+        link
+        for link in links
+        if len({block_of[stroke] for stroke in link.strokes}) == 1
+        or link.offset <= max(canvas.stray, STRAIGHT * link.bridge.length)
+    ]
+    group = linked_groups(len(block_of), straight)
 
     def certain(link: Link) -> bool:
         one, other = (set(group[blocks[block_of[stroke]].strokes]) for stroke in link.strokes)
@@ -63,15 +71,34 @@ def certain_links(links: list[Link], blocks: list[Block], canvas: Canvas) -> lis
 
 
 def breaks(pieces: np.ndarray, area: WoodArea) -> shapely.MultiPolygon:
-    """The gaps between the pieces of one block."""
+    """The gaps between the pieces of one block, also where they still hang together by a thread."""
+    pieces = parts(filled(pieces), 2)
+    neck = min(STRAY * area.tolerance, THREAD * _inner_radius(polygonal(pieces), area))
+    bodies = parts(polygonal(pieces).simplify(area.pixel).buffer(-neck, quad_segs=2), 2)
+    bodies = bodies[shapely.area(bodies) > 0.02 * shapely.area(bodies).sum()]
+    if len(bodies) > len(pieces):
+        pieces = shapely.buffer(bodies, neck, join_style="mitre")
     if len(pieces) < 2:
         return shapely.MultiPolygon()
-    pieces = parts(filled(pieces), 2)
-    apart = shapely.distance(pieces[:, None], pieces)
-    radius, wood = minimum_spanning_tree(apart).max() + area.tolerance, polygonal(pieces)
-    between = parts(wood.buffer(radius, join_style="mitre").buffer(-radius, join_style="mitre") - wood, 2)
+    apart, wood = shapely.distance(pieces[:, None], pieces), merged_area(pieces)
+    between = parts(_closed(wood, minimum_spanning_tree(apart).max() + area.tolerance) - wood, 2)
     between = between[shapely.dwithin(between[:, None], pieces, TOUCH).sum(axis=1) > 1]
     return polygonal(polygonal(between) - area.gross)
+
+
+def marked_gaps(wood: shapely.MultiPolygon, area: WoodArea) -> shapely.MultiPolygon:
+    """The user's gaps, where they lie in the wood or in a notch of its outline."""
+    if not area.gaps:
+        return area.gaps
+    return polygonal(area.gaps & _closed(wood, _inner_radius(area.gaps, area) + area.tolerance))
+
+
+def _closed(wood: shapely.Geometry, radius: float) -> shapely.Geometry:
+    return wood.buffer(radius, join_style="mitre").buffer(-radius, join_style="mitre")
+
+
+def _inner_radius(shape: shapely.Geometry, area: WoodArea) -> float:
+    return shapely.maximum_inscribed_circle(shape, area.tolerance).length
 
 
 def counted_through(blocks: list[Series], tolerance: float) -> Series:
@@ -118,11 +145,11 @@ def _alike(one: Series, other: Series) -> bool:
 
 def _across_break(inner: Series, outer: Series, tolerance: float) -> Series | None:
     """Two series as one, with one ring on both sides of the break. None if their dates forbid it."""
-    halves = [zone for ring in inner.rings for zone in ring.zones if not zone.outer]
-    halves += [zone for ring in outer.rings for zone in ring.zones if not zone.inner]
+    before = [ring for ring in inner.rings if all(zone.outer or zone.span for zone in ring.zones)]
+    after = [ring for ring in outer.rings if all(zone.inner or zone.span for zone in ring.zones)]
+    halves = [zone for ring in inner.rings[len(before) :] for zone in ring.zones]
+    halves += [zone for ring in outer.rings[: len(outer.rings) - len(after)] for zone in ring.zones]
     span = sum(zone.depth for zone in halves)
-    before = [ring for ring in inner.rings if all(zone.outer for zone in ring.zones)]
-    after = [ring for ring in outer.rings if all(zone.inner for zone in ring.zones)]
     # The offset of the outer series' first boundary, and how many years after the inner one's last it is.
     first = -sum(1 + max(s.missing for s in boundary.strokes) for boundary in outer.boundaries[:-1])
     years = max(stroke.missing for stroke in inner.boundaries[-1].strokes)

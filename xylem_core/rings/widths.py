@@ -157,7 +157,8 @@ def zone_width(zone: Zone, tolerance: float) -> Width:
     wedging = width.least < tolerance and inner.dwithin(outer, TOUCH)
     if zone.gap:
         # A gap that runs across both boundaries takes length as well as area.
-        crossed = min((line & zone.gap.buffer(TOUCH)).length / line.length for line in (inner, outer))
-        grown = (width.mean - 2 * zone.gap.area / (inner.length + outer.length)) / max(1 - crossed, 1e-9)
+        crossed = min((line & zone.gap.buffer(TOUCH)).length for line in (inner, outer))
+        length = (inner.length + outer.length) / 2
+        grown = (width.mean * length - zone.gap.area) / max(length - crossed, 1e-9)
         width = Width(float(np.clip(grown, 0, width.mean)), np.nan, np.nan, width.facing)
     return width._replace(least=0) if wedging else width

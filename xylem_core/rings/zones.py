@@ -47,6 +47,7 @@ class Zone:
     enclosed: shapely.MultiPolygon  # the part that has both boundaries
     gap: shapely.MultiPolygon  # between its boundaries, but no growth
     grown_mm2: float  # its area with the holes in it, and without the gap
+    block: shapely.Geometry  # the pieces of wood that it is a part of, without their holes
     span: float | None = None  # mm; the whole ring's width, where its other boundary lies across a break
 
     @property
@@ -62,7 +63,8 @@ class Zone:
     @property
     def depth(self) -> float:
         """How far it grew, in mm: its area over the mean length of its boundaries."""
-        length = np.mean([side.in_wood.length for side in (self.inner, self.outer) if side])
+        wood = self.block.buffer(10 * TOUCH, quad_segs=1)
+        length = np.mean([(side.in_wood & wood).length for side in (self.inner, self.outer) if side])
         return self.grown_mm2 / length if length else 0
 
 
@@ -136,15 +138,15 @@ def divide(
             < canvas.pixel / 2 * boundaries[end - (inward < 0)].in_wood.length
         ):
             enclosed[level == end], level[level == end] = True, end + inward
-    grown, zones = filled(wood) - gaps, []
+    block = filled(wood)
+    grown, zones = block - gaps, []
     shapely.prepare(grown)
     for k, (older, younger) in enumerate(pairwise([None, *boundaries, None])):
         own = level == k
         gross, between = _united(areas[own]), _united(areas[own & enclosed])
         gap = merged_area(shapely.intersection(faces[own], gaps))
-        zones.append(
-            Zone(older, younger, gross, between, gap, sum(clipped(face, grown).area for face in faces[own]))
-        )
+        area = sum(clipped(face, grown).area for face in faces[own])
+        zones.append(Zone(older, younger, gross, between, gap, area, block))
     rings = _rings(zones, missing_rings(strokes, rank), SPECK * canvas.pixel**2)
     return Series(rings, boundaries, outermost_year(strokes, rank))
 

@@ -13,6 +13,7 @@ FLAGS = {
     "traced_twice": "A second line along one of its boundaries was taken for the same boundary.",
     "very_narrow": "Only a few cells wide: check that it is not one boundary traced twice.",
     "gap": "The wood is broken here. The gap was taken off the width, and rings may be lost in it.",
+    "torn": "Over 20% of its width lies outside the wood. If it parted there, exclude that as a gap.",
     "pooled": "Pieces that you dated separately both show this year, and are measured together.",
     "unseen": "It rests on a suggestion that nobody has looked at.",
     "much_excluded": "Over 25% of its area is excluded.",

@@ -32,6 +32,7 @@ class Link(NamedTuple):
     ends: tuple[int, int]
     trims: tuple[float, float]  # mm to cut off each, where they overlap
     bridge: shapely.LineString
+    offset: float  # mm by which they pass each other
 
     @property
     def strokes(self) -> tuple[int, int]:
@@ -156,7 +157,7 @@ def _link(
         }
         if obstacles - owners.keys() or canvas.undrawn(one[0], other[0]) > max(stray, canvas.reach(length)):
             return None
-    return Link(pair, trims, bridge)
+    return Link(pair, trims, bridge, float(abs(cross(course, gap))))
 
 
 def _overlap(one: np.ndarray, other: np.ndarray, stray: float, tolerance: float) -> tuple[float, float]:
