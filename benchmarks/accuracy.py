@@ -1,9 +1,9 @@
 """Vessel scores of the default model, a tuned threshold, and any other models, on the same check sets.
 
-    python -m benchmarks.accuracy MICROGRAPHS [MODEL ...]
+    python -m benchmarks.accuracy MICROGRAPHS [MODEL ...] [--held-out] [--species-only]
 
 MICROGRAPHS holds the public images named in labels/README.md. No model here was trained on these specimens,
-nor on these simulated sections.
+nor on these simulated sections. Ask for the held-out species only when a model is finished.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import shapely
 
 import labels
 import xylem_core
-from xylem_core.anatomy.area import is_excluded
+from xylem_core.anatomy.area import centred_in, is_excluded
 from xylem_core.detection.cells.detector import label_outlines
 from xylem_core.evaluation.labelled import Labelled, read_labelled
 from xylem_core.evaluation.scoring import Predictor, score_vessels
@@ -27,6 +27,7 @@ from xylem_core.schema.options import NetworkOptions
 from xylem_core.simulation.specimen import POROSITIES
 
 LEAST_WIDTH, WIDE = 6, 20  # px
+WIDEST, WHOLE_IOU = 50, 0.7  # px; vessels this wide should be found whole, tyloses and all
 
 
 def simulated(folder: Path, count: int = 24) -> list[Labelled]:
@@ -84,12 +85,52 @@ def default_model_details(micrographs: Path, specimen: str) -> str:
     return "\n".join([title, *changes])
 
 
+def found_whole(labelled: Labelled, found: np.ndarray) -> np.ndarray:
+    """For each of the field's widest vessels, whether one outline matches it closely."""
+    true = centred_in(labelled.vessels, labelled.region)
+    true = true[shapely.area(true) >= np.pi * (WIDEST / 2) ** 2, None]
+    overlap = shapely.area(shapely.intersection(true, found)) / shapely.area(shapely.union(true, found))
+    return (overlap > WHOLE_IOU).any(axis=1)
+
+
+def species_table(micrographs: Path, use: str, model: Path | None) -> str:
+    """The scores of each species' whole field, with default settings, then their mean and the worst."""
+    predictor, rows = Predictor(NetworkOptions(model=model)), {}
+    for name, labelled in labels.species(micrographs, use).items():
+        found = predictor.vessels(labelled)
+        comparison = compare_vessels(labelled.vessels, found, labelled.region, LEAST_WIDTH)
+        whole, scores = found_whole(labelled, found), comparison.scores()
+        counts = (
+            scores["vessels"],
+            len(comparison.missed),
+            len(comparison.invented),
+            whole.sum(),
+            len(whole),
+        )
+        rows[name] = (scores["f1"], *counts)
+    f1, *counts = np.array(list(rows.values())).T
+    worst = list(rows)[f1.argmin()]
+    rows[f"**All {use}: mean F1**"] = (f1.mean(), *np.sum(counts, axis=1))
+    lines = [
+        "| {} | {:.3f} | {:.0f} | {:.0f} | {:.0f} | {:.0f} of {:.0f} |".format(k, *v) for k, v in rows.items()
+    ]
+    heading = "| Species | F1 | Vessels | Missed | Invented | Widest found whole |\n" + "|---" * 6 + "|"
+    summary = f"Worst: {worst}, {f1.min():.3f}. F1 is at least 0.85 in {(f1 >= 0.85).sum()} of {len(f1)}."
+    return "\n".join([heading, *lines, "", summary, ""])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("micrographs", type=Path)
     parser.add_argument("models", type=Path, nargs="*")
+    parser.add_argument("--held-out", action="store_true", help="also score the species kept out of tuning")
+    parser.add_argument("--species-only", action="store_true", help="skip the clean and simulated sets")
     given = parser.parse_args()
     models = {"Default": None, **{path.stem: path for path in given.models}}
+    for (name, model), use in itertools.product(models.items(), ["tuning", "held out"][: 1 + given.held_out]):
+        print(f"{name}\n\n{species_table(given.micrographs, use, model)}", flush=True)
+    if given.species_only:
+        return
 
     print(
         "| Set | Method | Vessels | F1 | Precision | Recall | Area | Area, wide vessels |\n"

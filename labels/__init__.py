@@ -1,5 +1,6 @@
 """Model-labelled outlines for public micrographs, in their pixels. See README.md."""
 
+import csv
 import json
 from collections import defaultdict
 from pathlib import Path
@@ -39,3 +40,13 @@ def labelled(image: Path) -> Labelled:
 def reviewed(micrographs: Path, specimen: str) -> list[Labelled]:
     """The images of a specimen in which vessels are labelled."""
     return [x for x in map(labelled, labelled_images(micrographs, specimen)) if not x.region.is_empty]
+
+
+def species(micrographs: Path, use: str) -> dict[str, Labelled]:
+    """The labelled field of each species whose use is "training", "tuning" or "held out"."""
+    with (FOLDER / "species.csv").open() as file:
+        rows = [row for row in csv.DictReader(file) if row["use"] == use]
+    return {
+        row["species"]: labelled(next((micrographs / row["specimen"]).glob(f"{row['image']}.*")))
+        for row in rows
+    }
