@@ -53,7 +53,7 @@ def test_filaments_in_three_dimensions(tmp_path):
 
 
 def test_the_overlap_table_has_every_setting(tmp_path):
-    xylem_core.simulate(tmp_path / "wood.png", width=96, height=96, porosity="crowded", stain="astra")
+    xylem_core.simulate(tmp_path / "wood.png", width=192, height=192, porosity="crowded", stain="astra")
     table = xylem_core.overlap_table(tmp_path, tile_size=96, scale=1)
     assert table.index.tolist() == [
         (overlap, tta) for overlap in (0, 0.25, 0.5, 0.75) for tta in (False, True)

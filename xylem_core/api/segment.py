@@ -16,6 +16,7 @@ import shapely
 from xylem_core.anatomy.shape import shape_columns
 from xylem_core.detection.blanks import without_blanks
 from xylem_core.detection.cells.detector import Detection, Outlines, check_fit, mask_outlines
+from xylem_core.detection.polarity import bright_field
 from xylem_core.detection.scale import choose_scale
 from xylem_core.errors import InputError
 from xylem_core.imaging.image import Image, open_image, resolve_pixel_size
@@ -139,9 +140,10 @@ def segment_to_file(
         model.require(VESSEL_CLASSES)
         runtime = open_runtime(model, options.device)
         progress("Reading", 0)
-        scale, fibre_px = choose_scale(model, image, options.scale, size)
+        pixels = bright_field(image)
+        scale, fibre_px = choose_scale(model, pixels, options.scale, size)
         check_pixel_size(size, fibre_px)
-        view = View(image, scale, window)
+        view = View(pixels, scale, window)
         log.info("Segmenting at scale %s on %s.", 1 / view.step, runtime.name)
         found = Detection(runtime, view, options, fibre_px, progress)
         how = {"tta": options.tta, "scale": float(1 / view.step), "tiling": asdict(Tiling.of(options))}

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
+from xylem_core.detection.polarity import bright_field
 from xylem_core.detection.scale import IDEAL, choose_scale, ring_scale
 from xylem_core.imaging.image import open_section_image
 from xylem_core.inference.card import CONTEXT_STRIDE
@@ -80,8 +81,8 @@ def ring_evidence(
     info: SectionInfo, window: Window | None = None, device: str = "auto", progress: Progress = silent
 ) -> Evidence:
     """Run the ring network on a section's image, or on a window of it in pixels."""
-    with open_section_image(info) as image:
-        segmented = info.settings.segment
+    with open_section_image(info) as opened:
+        image, segmented = bright_field(opened), info.settings.segment
         fibre = segmented.fibre_px or choose_scale(load_model(), image, segmented.scale, info.pixel_size)[1]
         scale = ring_scale(fibre or IDEAL / (segmented.scale or 1))
         view = View(image, min(scale, math.sqrt(MOST_PIXELS / info.width / info.height)), window)

@@ -5,6 +5,7 @@ from functools import partial
 import cv2
 import numpy as np
 
+from xylem_core.detection.patches import patches_at, tissue_points
 from xylem_core.imaging.resampling import resize
 from xylem_core.inference.card import CONTEXT_STRIDE, GRID, decode_cell_size
 from xylem_core.inference.model import Model, load_model
@@ -14,7 +15,6 @@ from xylem_core.inference.tta import vote
 from xylem_core.inference.view import Pixels, View
 
 PROBE = 192  # px
-PATCHES, SCAN = 10, 9
 REDUCTIONS = (1, 2, 4, 8, 16)
 IDEAL = 4.5  # px; the fibre width that the network judges best
 BARELY_RESOLVED = 3.2  # px; it calls any narrower fibre about this wide, unless it is enlarged
@@ -33,15 +33,15 @@ def choose_scale(
     """
     if model.card.cell_px is None:
         return given or 1, None
-    points = _tissue(image)
+    points = tissue_points(image)
     if (cell_px := _fibre_width(model, image, points, pixel_size)) is None:
         return given or 1, None
     least, most = model.card.cell_px
     if given:
-        return given, cell_px if least / 2 <= given * cell_px <= most else None
+        return given, cell_px if least / 2 <= given * cell_px <= 2 * most else None
     if cell_px < least:
         return 2, cell_px
-    needed = 1 if cell_px <= most else max(2, round(cell_px / (0.65 * most)))
+    needed = 1 if cell_px <= most else cell_px / IDEAL
     # Magnification that shows nothing more only looks like blur to the network.
     for reduction in reversed([r for r in REDUCTIONS if needed < r <= cell_px / least]):
         soft = _detail(image, points, reduction) < LEAST_DETAIL
@@ -99,48 +99,31 @@ def _median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
-def _tissue(image: Pixels) -> np.ndarray:
-    """Up to PATCHES (row, column) points, spread over those parts of the image that are not empty slide."""
-    side = min(48, image.height, image.width)
-    shares = (np.arange(SCAN) + 0.5) / SCAN
-    corners = [
-        (int(y * (image.height - side)), int(x * (image.width - side))) for y in shares for x in shares
-    ]
-    contrast = np.array([image.read(*corner, side, side).std(axis=(0, 1)).max() for corner in corners])
-    textured = np.array(corners)[contrast >= contrast.max() / 4] + side // 2
-    return textured[np.linspace(0, len(textured) - 1, PATCHES + 2)[1:-1].round().astype(int)]
-
-
 def _detail(image: Pixels, points: np.ndarray, reduction: int) -> float:
     """The share of the tissue's fine contrast that is lost by reducing it."""
     side = min(40, min(image.height, image.width) // reduction) * reduction
     if not side:
         return 1
     lost, fine = 0.0, 1e-6
-    for patch in _samples(image, points, side):
+    for patch in patches_at(image, points, side):
         grey = patch.mean(axis=2, dtype=np.float32)
         lost += cv2.norm(grey, resize(resize(grey, (side // reduction,) * 2), grey.shape)) ** 2
         fine += cv2.norm(grey, cv2.GaussianBlur(grey, (0, 0), 2 * reduction)) ** 2
     return float(np.sqrt(lost / fine))
 
 
-def _same_vessels(model: Model, image: Pixels, points: np.ndarray, fine: int, coarse: int) -> bool:
+def _same_vessels(model: Model, image: Pixels, points: np.ndarray, fine: float, coarse: int) -> bool:
     """Often not where the fibres' walls are thin: reduced, they vanish, and fibres pass for vessels."""
     side, runtime = PROBE * coarse // 2, OnnxRuntime(model)
     if side > min(image.height, image.width):
         return False
-    samples, counts = _samples(image, points, side), []
+    samples, counts = patches_at(image, points, side), []
     for reduction in (fine, coarse):
         size = round(side / reduction / GRID) * GRID
         patches = np.stack([resize(patch, (size, size)) for patch in samples])
         seeds = vote(runtime, patches, tta=False)["vessel"].reshape(-1, size) > 160
         counts.append(cv2.connectedComponents(seeds.view(np.uint8), connectivity=4)[0])
     return 0.9 <= counts[1] / counts[0] <= 1.2
-
-
-def _samples(image: Pixels, points: np.ndarray, side: int) -> list[np.ndarray]:
-    corners = (points - side // 2).clip(0, (image.height - side, image.width - side))
-    return [image.read(top, left, side, side) for top, left in corners.tolist()]
 
 
 def _patches(view: View, points: np.ndarray) -> np.ndarray:

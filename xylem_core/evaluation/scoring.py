@@ -13,6 +13,7 @@ import shapely
 from xylem_core.anatomy.area import centred_in
 from xylem_core.detection.cells.classes import vessel_classes
 from xylem_core.detection.cells.detector import Detection, all_outlines
+from xylem_core.detection.polarity import bright_field
 from xylem_core.detection.scale import choose_scale
 from xylem_core.evaluation.error_map import write_error_map
 from xylem_core.evaluation.labelled import Labelled
@@ -55,7 +56,8 @@ class Predictor:
         """Those in and round the labelled region that would enter statistics."""
         self.model.require(VESSEL_CLASSES)
         found = [np.empty(0, object)]
-        with open_image(labelled.image) as image:
+        with open_image(labelled.image) as opened:
+            image = bright_field(opened)
             scale, fibre_px = choose_scale(self.model, image, self.options.scale or labelled.scale)
             for window in windows(labelled.region, image.height, image.width, scale, block=2**30):
                 detection = Detection(self._runtime, View(image, scale, window), self.options, fibre_px)

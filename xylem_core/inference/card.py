@@ -10,7 +10,7 @@ from xylem_core.schema.vocabulary import DAMAGE
 FORMAT_VERSION = 1
 VESSEL_CLASSES = ("background", "vessel", "outline")
 FILAMENT_CLASSES = ("background", "filament")
-VESSEL_CONTEXT = ("wood", "cell size")
+VESSEL_CONTEXT = ("wood", "cell size", "dark lumina")
 # A boundary has two sides, so the ring network also tells which way the pith lies.
 RING_CLASSES = ("background", "ring end", "ring start")
 RING_CONTEXT = ("wood", *DAMAGE)

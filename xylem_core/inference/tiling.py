@@ -15,7 +15,7 @@ from xylem_core.inference.view import View
 from xylem_core.progress import Progress, silent
 from xylem_core.schema.options import DEFAULT_TILE, NetworkOptions
 
-HALO = 48
+HALO, VESSEL_HALO = 48, 80  # px; the vessel network judges a narrow cell by the vessels round it
 STRIP_PIXELS = 32_000_000  # wide images get lower tiles, which bounds the memory of a strip
 
 
@@ -25,11 +25,12 @@ class Tiling:
 
     size: int = DEFAULT_TILE
     overlap: float | None = None
+    halo: int = HALO
 
     @classmethod
     def of(cls, options: NetworkOptions) -> "Tiling":
         """The tiling that the options ask for."""
-        return cls(options.tile_size or DEFAULT_TILE, options.overlap)
+        return cls(options.tile_size or DEFAULT_TILE, options.overlap, VESSEL_HALO)
 
     def along(self, length: int, longest: int) -> "_Axis":
         """The tiles along a side of `length` px. If they abut, none is longer than `longest` px."""
@@ -37,7 +38,7 @@ class Tiling:
         if self.overlap is not None:
             stride = max(1, round(size * (1 - self.overlap) / CONTEXT_STRIDE)) * CONTEXT_STRIDE
             return _Axis(length, range(stride - size, length, stride), size, 0)
-        halo = min(HALO, size // 4 // 16 * 16)
+        halo = min(self.halo, size // 4 // 16 * 16)
         count = math.ceil(length / min(size - 2 * halo, max(longest, 4 * halo)))
         core = math.ceil(length / count / GRID) * GRID  # equal tiles waste least
         return _Axis(length, range(0, length, core), core, halo)

@@ -15,8 +15,13 @@ def photograph(rng: Rng, picture: np.ndarray, cell_px: float, wild: bool = False
         image += rng.uniform(0.3, 1.2) * (image - cv2.GaussianBlur(image, (0, 0), rng.uniform(0.8, 2.5)))
     if wild:
         image = _recolour(rng, image)
+        if rng.bernoulli(0.25):
+            image = _print(rng, image)
     coarse = rng.normal(1, rng.uniform(0, 0.07), (3, 3)).astype(np.float32)
     light: np.ndarray = cv2.resize(coarse, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    if wild and rng.bernoulli(0.12):  # a vignette
+        y, x = (np.linspace(-1, 1, side) + rng.normal(0, 0.6) for side in light.shape)
+        light /= 1 + rng.uniform(0.05, 0.4) * np.add.outer(y**2, x**2)
     if rng.bernoulli(0.15):  # a stitching seam
         (light if rng.bernoulli(0.5) else light.T)[: rng.integers(min(light.shape))] *= rng.uniform(
             0.88, 1.05
@@ -49,23 +54,20 @@ def _recolour(rng: Rng, image: np.ndarray) -> np.ndarray:
     if rng.bernoulli(0.25):
         image = np.ascontiguousarray(image[..., rng.permutation(3)])
     grey = rng.dirichlet([3, 6, 2]) * np.ones((3, 1))
-    saturation = 0 if rng.bernoulli(0.12) else rng.uniform(0.6, 1.25)
+    saturation = 0 if rng.bernoulli(0.3) else rng.uniform(0.6, 1.25)
     image = cv2.transform(image, grey + saturation * (np.eye(3) - grey))
-    contrast = rng.uniform(0.35, 0.8) if rng.bernoulli(0.15) else rng.uniform(0.9, 1.15)
+    contrast = rng.uniform(0.25, 0.8) if rng.bernoulli(0.18) else rng.uniform(0.9, 1.15)
     return np.clip(1 - (1 - image) * contrast, 0, 1) ** np.float32(rng.log_uniform(0.8, 1.25))
 
 
-def annotate(rng: Rng, picture: np.ndarray) -> np.ndarray:
-    """Draw a scale bar with its text, in place, and give the mask of what it hides."""
-    height, width = picture.shape[:2]
-    mask = np.zeros((height, width), np.uint8)
-    x, y = (rng.uniform(0, 0.8, 2) * (width, height)).astype(int).tolist()
-    size = rng.uniform(0.4, 1.8)
-    colour = [(0, 0, 0), (0, 0, 0), (255, 0, 0), (255, 255, 255)][rng.integers(4)]
-    text, boxed = f"{rng.choice([100, 200, 500, 800, 1000, 60])} um", rng.bernoulli(0.5)
-    for canvas, paper, ink in ((picture, (255, 255, 255), colour), (mask, (1,), (1,))):
-        if boxed:
-            cv2.rectangle(canvas, (x - 8, y - int(34 * size)), (x + int(150 * size), y + 22), paper, -1)
-        cv2.putText(canvas, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, size, ink, int(2 * size + 1), cv2.LINE_AA)
-        cv2.line(canvas, (x, y + 12), (x + int(140 * size), y + 12), ink, int(3 * size))
-    return mask.view(bool)
+def _print(rng: Rng, image: np.ndarray) -> np.ndarray:
+    """A hard tone curve, which burns out thin walls or blocks up narrow lumina, and perhaps a halftone."""
+    middle = np.clip(np.median(image[::8, ::8]) + rng.normal(0, 0.1), 0.2, 0.8)
+    if rng.bernoulli(0.4):
+        turn, pitch = rng.uniform(0, np.pi), rng.uniform(2.1, 3.2)
+        rows, columns = np.indices(image.shape[:2], np.float32) * np.float32(2 * np.pi / pitch)
+        across, along = (rows * np.cos(a) + columns * np.sin(a) for a in (turn, turn + np.pi / 2))
+        image = image + (rng.uniform(0.005, 0.03) * (np.sin(across) + np.sin(along)))[..., None]
+    curve = np.tanh(rng.uniform(1.5, 5) * (np.linspace(0, 1, 256) - middle))
+    curve = ((curve - curve[0]) / (curve[-1] - curve[0])).astype(np.float32)
+    return curve[cv2.convertScaleAbs(image.clip(0, 1), alpha=255)]

@@ -18,13 +18,14 @@ class Cells:
     wall_stain: np.ndarray  # (n, 3)
     fill_stain: np.ndarray  # (n, 3)
     wood: np.ndarray
+    radius: np.ndarray  # of a cell that has swollen into a ball; otherwise 0
 
     @classmethod
     def plain(cls, points: np.ndarray, wall: float, stain: np.ndarray, wood: bool = False) -> "Cells":
         """Empty cells that all have one wall and stain."""
         n = len(points)
         return cls(points, np.zeros(n, bool), np.full(n, wall), np.tile(stain, (n, 1)).astype(float),
-                   np.zeros((n, 3)), np.full(n, wood))  # fmt: skip
+                   np.zeros((n, 3)), np.full(n, wood), np.zeros(n))  # fmt: skip
 
     @classmethod
     def concatenate(cls, parts: list["Cells"]) -> "Cells":

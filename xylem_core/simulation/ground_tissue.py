@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from xylem_core.simulation.cells import BROWN, CELLULOSE, LIGNIN, Cells, mix
+from xylem_core.simulation.parenchyma import axial_parenchyma, crowded_out, swollen_radii
 from xylem_core.simulation.rng import Rng
 from xylem_core.simulation.stem import Stem
 from xylem_core.simulation.vessels import Vessels, place_vessels
@@ -19,41 +20,43 @@ def grow_wood(rng: Rng, stem: Stem) -> tuple[Cells, Vessels]:
     points = stem.place(radius, angle)
     shown = stem.shows(points, 4)
     radius, angle, file, row, points = (a[shown] for a in (radius, angle, file, row, points))
-    points, gap = _make_room(points, vessels, rng.uniform(0.1, 0.9))
+    points, gap = _make_room(points, vessels, rng.uniform(0.1, 0.95))
     ray, n = is_ray[file], len(points)
 
-    thin_walled = stem.root or rng.bernoulli(0.25)
-    wall = rng.uniform(0.05, 0.14) if thin_walled else rng.uniform(0.13, 0.45)
+    thin_walled = stem.root or rng.bernoulli(0.33)
+    wall = rng.uniform(0.05, 0.14) if thin_walled else rng.log_uniform(0.13, 0.48)
     cells = Cells.plain(points, wall, mix(LIGNIN, CELLULOSE, rng.random() ** 3), wood=True)
     x, y, arc = *points.T, angle * outer
     cells.wall *= np.exp(rng.uniform(0, 0.35) * rng.smooth_field(x, y, rng.log_uniform(6, 50)))
-    if rng.bernoulli(0.5):  # tension wood, in arcs that are no ring boundaries
+    if rng.bernoulli(0.3):  # tension wood, in arcs that are no ring boundaries
         tension = rng.uniform(1, 4) * (rng.smooth_field(arc / 3, radius, rng.log_uniform(10, 70)) - 0.5)
         cells.wall_stain = mix(cells.wall_stain, rng.uniform(0.3, 1.3, 3) * [1, 1, 0.2], tension)
         cells.wall += np.clip(tension, 0, 1) * rng.uniform(0, 0.2)
-    if rng.bernoulli(0.35):  # thick sections show colour through the fibres' lumina
+    if rng.bernoulli(0.25):  # thick sections show colour through the fibres' lumina
         cells.fill_stain += cells.wall_stain * rng.uniform(0.1, 0.7)
     if not stem.root:
         _mark_seasons(rng, stem, cells, radius, band)
 
-    soft = rng.random(n) < rng.choice([0, 0.03, 0.12])
-    if rng.bernoulli(0.45):
-        soft |= gap < rng.uniform(0.7, 3.5) * (1 + 0.4 * rng.smooth_field(x, y, 5))
-    if rng.bernoulli(0.25) and not stem.root:
-        soft |= rng.smooth_field(arc / rng.uniform(2, 8), radius, rng.log_uniform(1.5, 6)) > rng.uniform(
-            0.6, 1.4
-        )
-    if rng.bernoulli(0.3) and not stem.root:
-        soft |= stem.season(radius)[1] < rng.uniform(1, 4) * (2 if stem.porosity == "ring" else 1)
+    lone, massed = (which & ~ray for which in axial_parenchyma(rng, stem, vessels, points, radius, arc))
     living = mix(LIGNIN, CELLULOSE, rng.random())
-    _make_parenchyma(rng, cells, soft & ~ray, rng.uniform(0.06, 0.16), living, rng.choice([0, 0.2, 0.7]))
-    _make_parenchyma(rng, cells, ray, rng.uniform(0.06, 0.22), living * rng.uniform(0.8, 1.5),
+    if rng.bernoulli(0.5):  # in many woods all walls take the stain alike
+        living = cells.wall_stain.mean(axis=0) if n else living
+    _make_parenchyma(
+        rng, cells, lone | massed, rng.uniform(0.05, 0.16), living, rng.choice([0, 0, 0, 0.2, 0.7])
+    )
+    _make_parenchyma(rng, cells, ray, rng.uniform(0.06, 0.25), living * rng.uniform(0.8, 1.6),
             0 if stem.root else rng.choice([0.1, 0.6, 1]))  # fmt: skip
-    cells.joins = ray & (rng.random(n) > 1 / (1.6 if stem.root else rng.uniform(2.5, 8)))
+    cells.joins = ray & (rng.random(n) > 1 / (1.6 if stem.root else rng.log_uniform(2.5, 14)))
     cells.joins[1:] &= (file[1:] == file[:-1]) & (row[1:] == row[:-1] + 1)
     cells.wall *= rng.lognormal(0, 0.14, n)
-    wide = soft & ~ray & (rng.random(n) < rng.uniform(0, 0.45))  # neighbours take the room
-    return cells[(gap > -0.3) & ~wide], vessels
+    if rng.bernoulli(0.1):  # the wood has split along some rays
+        split = ray & (rng.smooth_field(arc, radius / 25, 4) > rng.uniform(0.5, 1.5))
+        cells.wall_stain[split] = cells.fill_stain[split] = 0
+
+    cells.radius = swollen_radii(rng, vessels, lone, massed, file, gap) * ~ray
+    oil = cells.radius > 1.75
+    cells.wall[oil], cells.fill_stain[oil] = 0.06, 0
+    return cells[(gap > -0.3) & (ray | ~crowded_out(rng, points, cells.radius))], vessels
 
 
 def _files(rng: Rng, stem: Stem, outer: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,7 +70,7 @@ def _files(rng: Rng, stem: Stem, outer: float) -> tuple[np.ndarray, np.ndarray, 
     for start, end in zip(starts, ends, strict=True):
         is_ray[start:end] = True
     ray_width = rng.uniform(1, 1.6) if stem.root else rng.uniform(0.55, 1)
-    widths = np.where(is_ray, ray_width, 1) * rng.lognormal(0, rng.uniform(0.05, 0.22), count)
+    widths = np.where(is_ray, ray_width, 1) * rng.lognormal(0, rng.uniform(0.05, 0.3), count)
     angles = np.cumsum(widths) / outer - stem.half_angle
     broad = np.column_stack([angles[starts] + angles[ends], angles[ends] - angles[starts]]) / 2
     return angles[angles < stem.half_angle], is_ray[angles < stem.half_angle], broad
@@ -80,11 +83,11 @@ def _lattice(
     start = max(stem.inner, stem.pith, 0.5)
     radii = np.arange(start, max(start, outer) + 1, 0.2)
     _, since, until = stem.season(radii)
-    depth = rng.uniform(0.85, 1.25) * (1 - rng.uniform(0, 0.3) * since / (since + until))
+    depth = rng.uniform(0.85, 1.4) * (1 - rng.uniform(0, 0.3) * since / (since + until))
     depth *= np.where(until < band, rng.uniform(0.45, 0.85), 1)
     rows = np.cumsum(0.2 / depth)
     file, row = (a.ravel() for a in np.indices((len(angles), int(rows[-1]))))
-    disorder = rng.uniform(0.04, 0.3) * np.where(is_ray[file], 0.25, 1)
+    disorder = rng.log_uniform(0.04, 0.3) * np.where(is_ray[file], 0.25, 1)
     steps = row + rng.random(len(angles))[file] + rng.normal(0, 0.05 + 0.8 * disorder)
     radius = np.interp(steps, rows, radii)
     angle = angles[file] + rng.normal(0, disorder) / radius
@@ -125,7 +128,7 @@ def _make_parenchyma(
     rng: Rng, cells: Cells, which: np.ndarray, wall: float, stain: np.ndarray, filled: float
 ) -> None:
     count = int(which.sum())
-    contents = mix(stain, BROWN, rng.random() ** 2) * rng.uniform(0.3, 1.5)
+    contents = mix(stain, BROWN, rng.random() ** 2) * rng.log_uniform(0.3, 3)
     cells.wall[which], cells.wall_stain[which] = wall, stain
     cells.fill_stain[which] = ((rng.random(count) < filled) * rng.uniform(0.4, 1.2, count))[
         :, None

@@ -24,11 +24,11 @@ def choose_stains(rng: Rng, name: str | None) -> np.ndarray:
 
 def paint(
     rng: Rng, cells: Cells, vessels: Vessels, stains: np.ndarray, shape: tuple[int, int], cell_px: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The RGB picture, the labels of the vessels' lumina, and the wood mask."""
-    walls_of_vessels = _vessel_cells(rng, vessels)
+) -> tuple[np.ndarray, ...]:
+    """The RGB picture, the labels of the vessels' lumina, and masks of the wood and of its swollen cells."""
+    walls_of_vessels = _vessel_cells(rng, vessels, cells[cells.wood])
     count = len(vessels.size)
-    owner = _wrinkle(rng, _voronoi(cells, shape, cell_px), cell_px) + count
+    owner = _wrinkle(rng, _owners(cells, shape, cell_px), cell_px) + count
     _stamp_vessels(rng, owner, vessels, cell_px)
     cells = Cells.concatenate([walls_of_vessels, cells])
 
@@ -42,17 +42,19 @@ def paint(
     wall = (cells.wall * cell_px).astype(np.float32).take(owner)
     lumen = np.clip(depth - np.maximum(wall, 0.6 * rounding + 0.45) + 0.5, 0, 1)
 
-    if not cells.wood.all() and rng.bernoulli(0.7):  # turgid pith and cortex cells are rounder still
-        wide = cell_px * rng.uniform(0.25, 0.6)
+    turgid = ~cells.wood | rng.bernoulli(0.5)
+    if turgid.any() and rng.bernoulli(0.7):  # pith and cortex cells are rounder still, as is some wood
+        wide = cell_px * (rng.uniform(0.1, 0.2) if turgid.all() else rng.uniform(0.25, 0.6))
         rounder = cv2.stackBlur(sharp, (2 * int(2.2 * wide) + 1,) * 2) - wide * rng.uniform(0.66, 0.8)
-        np.minimum(lumen, np.clip(3 * rounder + 0.5, 0, 1), out=lumen, where=~cells.wood.take(owner))
+        np.minimum(lumen, np.clip(3 * rounder + 0.5, 0, 1), out=lumen, where=turgid.take(owner))
 
     is_vessel = owner < count
     corner = max(1.5, cell_px * rng.uniform(0.15, 0.5))
-    core = is_vessel & (sharp > wall + corner)
+    rounded = is_vessel | (cells.radius > 0.9).take(owner)
+    core = rounded & (sharp > wall + corner)
     opened = corner - cv2.distanceTransform((~core).view(np.uint8), cv2.DIST_L2, 5)
     opened = np.clip(cv2.GaussianBlur(np.maximum(opened, -4), (0, 0), 0.7) + 0.5, 0, 1) * inside
-    np.copyto(lumen, opened, where=is_vessel)
+    np.copyto(lumen, opened, where=rounded)
     labels = np.where(is_vessel & (lumen >= 0.5), owner + 1, 0).astype(np.int32)
 
     uneven = np.exp(
@@ -75,16 +77,20 @@ def paint(
     mottle = 1 + rng.uniform(0, 0.2) * _noise(rng, shape, cell_px * rng.log_uniform(0.2, 0.8))
     picture = _deepened(picture, mottle)
     add_blemishes(rng, picture, labels, vessels, stains, cell_px)
-    return picture, labels, cells.wood.take(owner)
+    return picture, labels, cells.wood.take(owner), (cells.radius > 0.8).take(owner) & (lumen > 0.5)
 
 
 def _deepened(picture: np.ndarray, factor: np.ndarray) -> np.ndarray:
     return 255 - cv2.multiply(255 - picture, cv2.merge([factor] * 3), dtype=cv2.CV_8U)
 
 
-def _vessel_cells(rng: Rng, vessels: Vessels) -> Cells:
+def _vessel_cells(rng: Rng, vessels: Vessels, ground: Cells) -> Cells:
     stain = mix(LIGNIN, CELLULOSE, rng.random() ** 3) * rng.uniform(0.6, 1.4)
-    cells = Cells.plain(vessels.points, rng.log_uniform(0.04, 0.26), stain, wood=True)
+    wall = rng.log_uniform(0.1 if (ground.radius > 1.2).any() else 0.04, 0.32)
+    if len(ground.wall) and rng.bernoulli(0.5):  # like the walls round them, but darker
+        stain = np.median(ground.wall_stain, axis=0) * rng.uniform(1, 2.2)
+        wall = max(wall, min(0.14, float(np.median(ground.wall))))
+    cells = Cells.plain(vessels.points, wall, stain, wood=True)
     count = len(vessels.size)
     cells.wall *= rng.lognormal(0, 0.2, count) * (vessels.size / 2.5) ** 0.35
     tinted = rng.random((count, 1)) < rng.choice([0, 0, 0.02, 0.1])
@@ -92,16 +98,27 @@ def _vessel_cells(rng: Rng, vessels: Vessels) -> Cells:
     return cells
 
 
-def _voronoi(cells: Cells, shape: tuple[int, int], cell_px: float) -> np.ndarray:
+def _owners(cells: Cells, shape: tuple[int, int], cell_px: float) -> np.ndarray:
     """For each pixel, the index of the first seed of the cell that it lies in."""
-    pad = int(2 * cell_px)
+    first_seeds = np.maximum.accumulate(np.where(cells.joins, 0, np.arange(len(cells.joins))))
+    _, owner = _voronoi(cells.points * cell_px, first_seeds, shape, int(2 * cell_px))
+    if len(swollen := np.flatnonzero(cells.radius)):
+        distance, ball = _voronoi(cells.points[swollen] * cell_px, swollen, shape, int(2 * cell_px))
+        np.copyto(owner, ball, where=distance < (cells.radius * cell_px).astype(np.float32).take(ball))
+    return owner
+
+
+def _voronoi(
+    points: np.ndarray, names: np.ndarray, shape: tuple[int, int], pad: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each pixel, the distance to the nearest point and its name. Points may lie `pad` px outside."""
     empty = np.ones(np.add(shape, 2 * pad), np.uint8)
-    column, row = np.clip(cells.points * cell_px + pad, 0, np.array(empty.shape[::-1]) - 1).astype(int).T
+    column, row = np.clip(points + pad, 0, np.array(empty.shape[::-1]) - 1).astype(int).T
     empty[row, column] = 0
-    _, nearest = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
-    first_seed = np.zeros(nearest.max() + 1, np.int32)
-    first_seed[nearest[row, column]] = np.maximum.accumulate(np.where(cells.joins, 0, np.arange(len(row))))
-    return first_seed.take(np.asarray(nearest[pad:-pad, pad:-pad], np.int32))
+    distance, nearest = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    name = np.zeros(nearest.max() + 1, np.int32)
+    name[nearest[row, column]] = names
+    return distance[pad:-pad, pad:-pad], name.take(np.asarray(nearest[pad:-pad, pad:-pad], np.int32))
 
 
 def _noise(rng: Rng, shape: tuple[int, ...], length: float) -> np.ndarray:
@@ -122,13 +139,14 @@ def _wrinkle(rng: Rng, owner: np.ndarray, cell_px: float) -> np.ndarray:
 def _stamp_vessels(rng: Rng, owner: np.ndarray, vessels: Vessels, cell_px: float) -> None:
     """Where vessels overlap, the power distance divides them along a straight wall."""
     claim = np.full(owner.shape, np.inf, np.float32)
-    angular, wobble = rng.choice([0, 0.4, 0.9]), rng.uniform(0.01, 0.06)
+    angular, wobble = rng.choice([0, 0.4, 0.9]), rng.log_uniform(0.01, 0.1)
     for index, (centre, size) in enumerate(
         zip(vessels.points * cell_px, vessels.size * cell_px, strict=True)
     ):
         corners = int(rng.integers(6, 10)) if size < 4.5 * cell_px and rng.bernoulli(angular) else 40
         turn = (np.arange(corners) + rng.uniform(-0.3, 0.3, corners)) * 2 * np.pi / corners + rng.random()
         reach = size * (1 + 1.5 * wobble * np.cos(2 * turn + index) + wobble * np.cos(3 * turn + index**2))
+        reach += 0.4 * size * wobble * np.cos(5 * turn + index**3)
         stretch = vessels.stretch[index] ** 0.5
         outline = (
             reach

@@ -26,6 +26,7 @@ class Scene:
     labels: np.ndarray  # of the vessels' lumina, `oversampling` times as fine as the picture
     oversampling: int
     wood: np.ndarray  # bool
+    swollen: np.ndarray  # bool; the lumina of wide, round cells that are no vessels
     damage: np.ndarray  # 0, or 1 + the index in DAMAGE
     boundaries: list[np.ndarray]  # (column, row) points from the pith outwards; not clipped to the picture
     cambium: np.ndarray  # likewise; empty if it is far from the picture
@@ -48,7 +49,7 @@ def simulate_scene(
     factor = math.ceil(painted_cell_px / cell_px)
     fine_shape, fine_cell = (height * factor, width * factor), cell_px * factor
     stains = choose_stains(rng, specimen.stain)
-    picture, labels, wood = paint(rng, cells, vessels, stains, fine_shape, fine_cell)
+    picture, labels, wood, swollen = paint(rng, cells, vessels, stains, fine_shape, fine_cell)
     damage = np.zeros(fine_shape, np.uint8)
     for reason in rng.choice(DAMAGE, specimen.damages):
         damage = np.maximum(damage, add_damage(rng, picture, stains, fine_cell, str(reason)))
@@ -63,6 +64,7 @@ def simulate_scene(
         labels=labels,
         oversampling=factor,
         wood=wood[middle].copy(),
+        swollen=swollen[middle].copy(),
         damage=damage[middle].copy(),
         boundaries=[stem.circle(r) * cell_px for r in stem.ring_edges[1:-1] if stem.inner < r < stem.outer],
         cambium=stem.circle(stem.cambium) * cell_px if stem.cambium < stem.outer else np.empty((0, 2)),

@@ -10,12 +10,12 @@ class Stem:
     """Radii of pith, rings and bark, and the warp from (radius, angle) to the field of view."""
 
     def __init__(self, rng: Rng, width: float, height: float, specimen: Specimen) -> None:
-        porosity = specimen.porosity or str(rng.choice(POROSITIES, p=[0.27, 0.25, 0.13, 0.14, 0.1, 0.11]))
-        view = specimen.view or str(rng.choice(VIEWS[:3], p=[0.54, 0.3, 0.16]))
+        porosity = specimen.porosity or str(rng.choice(POROSITIES, p=[0.25, 0.19, 0.11, 0.18, 0.2, 0.07]))
+        view = specimen.view or str(rng.choice(VIEWS[:3], p=[0.66, 0.23, 0.11]))
         self.width, self.height, self.porosity = width, height, porosity
         self.root = porosity == "root"
         reach = np.hypot(width, height) / 2
-        self.bark_width = rng.uniform(15, 60) if self.root else rng.log_uniform(14, 150)
+        self.bark_width = rng.uniform(15, 60) if self.root else rng.log_uniform(14, 220)
         self.pith = 0.0 if self.root else rng.log_uniform(6, 110)
         if view == "disc":
             outer = min(width, height) * rng.uniform(0.36, 0.46)
@@ -48,7 +48,7 @@ class Stem:
                        for size, length in ((bend, 70), (ripple, 12))]  # fmt: skip
 
         typical = specimen.ring_width or rng.log_uniform(16, max(60, 1.3 * reach)) * (
-            1.5 if porosity == "ring" else 1
+            {"ring": 2, "sparse": 3}.get(porosity, 1)
         )
         widths = np.maximum(7, typical * rng.lognormal(0, 0.35, int(3 * margin / typical) + 6))
         first = max(self.pith, self.inner - typical * rng.random())

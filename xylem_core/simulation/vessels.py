@@ -10,11 +10,11 @@ from xylem_core.simulation.stem import Stem
 
 # Ranges of: the earlywood radius, latewood radius as its share, lumen cover, and chance of a neighbour.
 _POROSITIES = {
-    "diffuse": ((1.4, 4.2), (0.5, 1.0), (0.07, 0.30), (0.05, 0.65)),
-    "crowded": ((1.6, 4.5), (0.35, 0.8), (0.35, 1.3), (0.1, 0.6)),
-    "semi-ring": ((2.0, 6.0), (0.25, 0.5), (0.15, 0.8), (0.05, 0.5)),
-    "ring": ((4.5, 15.0), (0.12, 0.28), (0.04, 0.22), (0.0, 0.4)),
-    "sparse": ((3.0, 10.0), (0.6, 1.0), (0.06, 0.2), (0.05, 0.5)),
+    "diffuse": ((1.4, 4.8), (0.5, 1.0), (0.04, 0.30), (0.05, 0.65)),
+    "crowded": ((1.6, 5.0), (0.35, 0.8), (0.35, 1.3), (0.1, 0.6)),
+    "semi-ring": ((2.0, 7.5), (0.25, 0.5), (0.06, 0.8), (0.05, 0.5)),
+    "ring": ((4.5, 28.0), (0.12, 0.28), (0.04, 0.25), (0.0, 0.5)),
+    "sparse": ((3.0, 14.0), (0.6, 1.0), (0.06, 0.25), (0.05, 0.55)),
     "root": ((1.3, 3.5), (0.8, 1.0), (0.15, 0.9), (0.1, 0.5)),
 }
 SMALLEST = 0.95
@@ -41,20 +41,23 @@ def place_vessels(rng: Rng, stem: Stem, rays: np.ndarray) -> Vessels:
     keep &= stem.shows(points, 1.5 * size)
     crowded = stem.porosity in ("crowded", "root") or rng.bernoulli(0.3)
     spacing = rng.uniform(0.72, 0.95) if crowded else rng.uniform(0.95, 1.3)
-    keep[keep] = _without_overlaps(points[keep], size[keep], group[keep], spacing)
+    keep[keep] = without_overlaps(points[keep], size[keep], group[keep], spacing)
     count = int(keep.sum())
-    stretch = rng.uniform(0.95, 1.45) * rng.lognormal(0, 0.11, count)
+    stretch = (rng.uniform(1.4, 2) if rng.bernoulli(0.08) else rng.uniform(0.95, 1.45)) * rng.lognormal(
+        0, 0.11, count
+    )
     direction = angle[keep] + stem.heading + rng.normal(0, 0.22, count)
     return Vessels(points[keep], size[keep], stretch, direction)
 
 
 def _first_vessels(rng: Rng, stem: Stem) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    early, late, cover, grouping = (rng.uniform(*span) for span in _POROSITIES[stem.porosity])
-    small = max(SMALLEST * 1.15, early * late)
+    radii, *spans = _POROSITIES[stem.porosity]
+    early, (late, cover, grouping) = rng.log_uniform(*radii), (rng.uniform(*span) for span in spans)
+    porous_ring = stem.porosity == "ring"
+    small = max(SMALLEST * 1.15, late * (min(early, 10) if porous_ring else early))
     radius, angle = stem.scatter(rng, stem.pith, stem.cambium, cover / (np.pi * small**2))
     _, since, until = stem.season(radius)
     phase = since / (since + until)
-    porous_ring = stem.porosity == "ring"
     top = small * 1.5 if porous_ring else early
     size = top + (small - top) * phase ** rng.log_uniform(0.5, 3)
     probability = (small / size) ** 2 * (1 - rng.uniform(0, 0.85) * phase**2)
@@ -64,10 +67,12 @@ def _first_vessels(rng: Rng, stem: Stem) -> tuple[np.ndarray, np.ndarray, np.nda
         probability *= pattern > 0
     if stem.root:
         size = early * (0.6 + 0.6 * np.minimum(1, radius / min(stem.cambium, 60)))
-    keep = (rng.random(len(size)) < probability) & (stem.root | ((since > 0.7 * size) & (until > size)))
+    keep = (rng.random(len(size)) < probability) & (stem.root | ((since > 0.7 * size) & (until > 0.7 * size)))
     radius, angle, size = radius[keep], angle[keep], size[keep]
     size = size * rng.lognormal(0, rng.uniform(0.1, 0.32), len(size))
-    if rng.bernoulli(0.35):  # a second, much narrower kind among the others
+    if rng.bernoulli(
+        0.1 if stem.porosity == "sparse" else 0.3
+    ):  # a second, much narrower kind among the others
         size = np.where(rng.random(len(size)) < 0.3, size * rng.uniform(0.3, 0.6, len(size)), size)
 
     if porous_ring or (stem.porosity == "semi-ring" and rng.bernoulli(0.6)):
@@ -90,12 +95,14 @@ def _multiples(
     """Grow chains from the founders: overlapping members come to share a flat wall."""
     members = [(radius, angle, size, np.arange(len(size)))]
     sideways = rng.choice([0.12, 0.3, 0.9])
+    closest = rng.choice([0.42, 0.25])  # pressed hard, the middle members are mere slices
     for _ in range(6):
         radius, angle, size, group = members[-1]
         grows = rng.random(len(size)) < grouping
         radius, angle, size, group = radius[grows], angle[grows], size[grows], group[grows]
         next_size = np.maximum(SMALLEST, size * rng.uniform(0.55, 1.12, len(size)))
-        step = np.maximum((size + next_size) * rng.uniform(0.42, 0.85, len(size)), size - 0.3 * next_size)
+        step = (size + next_size) * rng.uniform(closest, closest + 0.43, len(size))
+        step = np.maximum(step, np.maximum(size - (1.1 - 2 * closest) * next_size, 1.1))
         turn = rng.normal(0, sideways, len(size)) + np.pi * (group % 2)
         members.append(
             (radius + step * np.cos(turn), angle + step * np.sin(turn) / radius.clip(1), next_size, group)
@@ -103,7 +110,7 @@ def _multiples(
     return tuple(np.concatenate(column) for column in zip(*members, strict=True))
 
 
-def _without_overlaps(points: np.ndarray, size: np.ndarray, group: np.ndarray, spacing: float) -> np.ndarray:
+def without_overlaps(points: np.ndarray, size: np.ndarray, group: np.ndarray, spacing: float) -> np.ndarray:
     """Of two vessels of different groups that press too hard on each other, the first placed stays."""
     keep = np.ones(len(size), bool)
     if not len(size):

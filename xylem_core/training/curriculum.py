@@ -1,7 +1,7 @@
 """The simulated examples that the two default models learn from."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import cv2
@@ -13,11 +13,11 @@ from xylem_core.imaging.resampling import resize
 from xylem_core.inference.card import SIDE_PX
 from xylem_core.schema.vocabulary import DAMAGE
 from xylem_core.simulation import Specimen, simulate_scene
-from xylem_core.simulation.camera import annotate
+from xylem_core.simulation.framing import annotate, frame
 from xylem_core.simulation.rng import Rng
 from xylem_core.simulation.scene import TEAR, visible_labels
 from xylem_core.simulation.specimen import VIEWS
-from xylem_core.training.examples import UNKNOWN, Example, size_plane
+from xylem_core.training.examples import UNKNOWN, Example, size_plane, vessel_context
 
 SHAPE = (288, 288)
 
@@ -25,21 +25,27 @@ SHAPE = (288, 288)
 def vessel_example(seed: int) -> Example:
     """Mostly wood at a workable scale; the rest only teaches the network to tell a wrong scale."""
     rng = Rng([1, seed])
-    low, high = ((2.2, 8), (6, 13), (13, 64), (0.8, 2.2))[rng.choice(4, p=[0.77, 0.14, 0.05, 0.04])]
+    low, high = ((2.2, 7), (6, 12), (13, 64), (1, 2.2))[rng.choice(4, p=[0.76, 0.13, 0.03, 0.08])]
     cell_px = rng.log_uniform(low, high)
-    specimen = Specimen(damages=int(rng.bernoulli(0.2)), trimmed=rng.bernoulli(0.08))
-    scene = simulate_scene(rng, SHAPE, cell_px, specimen, painted_cell_px=min(11, 4.5 * cell_px))
+    # Where fibres blur away, it is wide vessels that are sought.
+    porosity = str(rng.choice(["ring", "sparse"])) if cell_px < 2.2 and rng.bernoulli(0.6) else None
+    specimen = Specimen(porosity, damages=int(rng.bernoulli(0.15)), trimmed=rng.bernoulli(0.04))
+    scene = simulate_scene(rng, SHAPE, cell_px, specimen, painted_cell_px=min(10, 3.5 * cell_px))
     classes, weight = vessel_classes(visible_labels(scene), SHAPE)
+    weight[scene.swollen] = 2 * UNIT_WEIGHT  # each is few pixels, yet a whole error if taken for a vessel
     weight[(scene.damage > 0) & (scene.damage != TEAR)] //= 4
     if rng.bernoulli(0.06):
         classes[annotate(rng, scene.picture)] = (255, 0, 0)
+    if rng.bernoulli(0.1):
+        hidden = frame(rng, scene.picture)
+        classes[hidden], scene.wood[hidden] = (255, 0, 0), False
     wood = scene.wood * np.uint8(254)
     if cell_px > 13:  # magnified fibres look like pith, and would blur that lesson
         wood[:], weight[:] = UNKNOWN, weight // 8
     elif cell_px < 1.5:
-        weight //= 4
+        weight //= 2
     return Example(
-        scene.picture, classes, weight, np.dstack([wood, size_plane(scene.wood, cell_px)]), cell_px
+        scene.picture, classes, weight, vessel_context(wood, size_plane(scene.wood, cell_px)), cell_px
     )
 
 
@@ -52,8 +58,15 @@ def at_wrong_scale(rng: Rng, example: Example) -> Example:
     size = cv2.resize(example.context[..., 1], shape[::-1], interpolation=cv2.INTER_NEAREST)
     size = np.where(size == UNKNOWN, size, np.clip(size + 254 / 8 * np.log2(factor), 0, 254)).astype(np.uint8)
     nothing = np.zeros((*shape, 3), np.uint8)
-    context = np.dstack([np.full_like(size, UNKNOWN), size])
+    context = vessel_context(np.full_like(size, UNKNOWN), size)
     return Example(resize(example.picture, shape), nothing, nothing[..., 0], context, example.cell_px)
+
+
+def with_dark_lumina(example: Example) -> Example:
+    """The negative of an example. Only that it is one is then learned."""
+    context = np.full_like(example.context, UNKNOWN)
+    context[..., 2] = np.where(example.context[..., 2] == UNKNOWN, UNKNOWN, 254)
+    return replace(example, weight=np.zeros_like(example.weight), context=context, negative=True)
 
 
 def ring_example(seed: int) -> Example:

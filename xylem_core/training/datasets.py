@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from xylem_core.detection.cells.classes import UNIT_WEIGHT, vessel_classes
+from xylem_core.detection.polarity import bright_field
 from xylem_core.errors import InputError
 from xylem_core.evaluation.labelled import Labelled
 from xylem_core.evaluation.rasters import rasterize_labels, windows
@@ -14,7 +15,7 @@ from xylem_core.imaging.image import open_image
 from xylem_core.imaging.mask import open_mask
 from xylem_core.inference.view import View
 from xylem_core.simulation.rng import Rng
-from xylem_core.training.examples import UNKNOWN, Example, size_plane
+from xylem_core.training.examples import UNKNOWN, Example, size_plane, vessel_context
 
 PATCH, PATCH_STRIDE, LEAST_COVER = 224, 56, 0.2  # the paper's
 
@@ -22,7 +23,8 @@ PATCH, PATCH_STRIDE, LEAST_COVER = 224, 56, 0.2  # the paper's
 def vessel_examples(labelled: Labelled, scale: float, cell_px: float | None = None) -> list[Example]:
     """At the working `scale`. `cell_px` is the width of a fibre in the image, if known."""
     examples = []
-    with open_image(labelled.image) as image:
+    with open_image(labelled.image) as opened:
+        image = bright_field(opened)
         for window in windows(labelled.region, image.height, image.width, scale):
             view = View(image, scale, window)
             shape = (view.height, view.width)
@@ -36,7 +38,7 @@ def vessel_examples(labelled: Labelled, scale: float, cell_px: float | None = No
                 wood = wood & (cv2.dilate(classes[..., 1], np.ones((25, 25))) > 0)
             told = known & (wood | (labelled.wood is not None))
             size = size_plane(wood & known, cell_px and cell_px / float(view.step))
-            context = np.dstack([np.where(told, wood * np.uint8(254), np.uint8(UNKNOWN)), size])
+            context = vessel_context(np.where(told, wood * np.uint8(254), np.uint8(UNKNOWN)), size)
             examples.append(Example(view.read(0, 0, *shape), classes, weight * known, context))
     return examples
 

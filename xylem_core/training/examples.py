@@ -8,6 +8,7 @@ import numpy as np
 
 from xylem_core.imaging.resampling import resize
 from xylem_core.inference.card import CONTEXT_STRIDE, encode_cell_size
+from xylem_core.inference.tones import stretched_tones
 from xylem_core.simulation.camera import photograph
 from xylem_core.simulation.rng import Rng
 
@@ -23,6 +24,7 @@ class Example:
     weight: np.ndarray  # of the pixel in the loss; 0 ignores it
     context: np.ndarray
     cell_px: float = 0  # a simulated picture's fibre width, which limits the blur it is given
+    negative: bool = False  # shown with its tones reversed
 
     def crop(self, top: int, left: int, size: int) -> "Example":
         """A square of `size` px."""
@@ -33,6 +35,7 @@ class Example:
             self.weight[window],
             self.context[window],
             self.cell_px,
+            self.negative,
         )
 
     def random_crop(self, rng: Rng, size: int) -> "Example":
@@ -46,6 +49,12 @@ def size_plane(wood: np.ndarray, cell_px: float | None) -> np.ndarray:
     return np.where(wood, round(254 * encode_cell_size(cell_px)) if cell_px else UNKNOWN, UNKNOWN).astype(
         np.uint8
     )
+
+
+def vessel_context(wood: np.ndarray, size: np.ndarray) -> np.ndarray:
+    """The vessel network's context, given two of its planes. Lumina are known to be bright in the wood."""
+    in_wood = (wood == 254) | (size != UNKNOWN)
+    return np.dstack([wood, size, np.where(in_wood, np.uint8(0), np.uint8(UNKNOWN))])
 
 
 def draw_batch(rng: Rng, examples: Sequence[Example], size: int, recolour: bool) -> list[np.ndarray]:
@@ -84,5 +93,9 @@ def _augment(rng: Rng, example: Example, size: int, recolour: bool) -> list[np.n
         picture = resize(resize(picture, (few, few)), (size, size))
     if recolour and (example.cell_px or rng.bernoulli(0.7)):
         picture = photograph(rng, picture, example.cell_px, wild=True)
+    if example.negative:
+        picture = 255 - picture
+    if recolour and rng.bernoulli(0.7 if example.negative else 0.15):  # as the search for dark lumina sees it
+        picture = cv2.LUT(picture, stretched_tones(picture))
     coarse = context[CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE, CONTEXT_STRIDE // 2 :: CONTEXT_STRIDE]
     return [picture, classes, weight, np.where(coarse == UNKNOWN, np.nan, coarse / 254).astype(np.float32)]

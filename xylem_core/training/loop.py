@@ -55,7 +55,8 @@ def fit(
 
     while (done := share_done()) < 1:
         pace = 1 if schedule.plain_adam else min((len(losses) + 1) / WARM_UP, 1, (1 - done) / 0.6 + 0.01)
-        if not schedule.plain_adam and done > FREEZE_AFTER and len(losses) > WARM_UP:
+        settled = not schedule.plain_adam and done > FREEZE_AFTER and len(losses) > WARM_UP
+        if settled or schedule.keep_statistics:
             _freeze_statistics(network)
         rng = Rng([schedule.seed, len(losses)])
         torch.manual_seed(int(rng.integers(2**31)))
@@ -63,7 +64,7 @@ def fit(
         examples = [draw(rng) for _ in range(schedule.batch * schedule.crop**2 // crop**2)]
         batch = draw_batch(rng, examples, crop, schedule.recolour)
         network.zero_grad()
-        loss = _loss(network, batch, device)
+        loss = _loss(network, batch, device, schedule.context_weight)
         loss.backward()
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = schedule.rate * pace
@@ -88,7 +89,7 @@ def _freeze_statistics(network: nn.Module) -> None:
             layer.eval()
 
 
-def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Tensor:
+def _loss(network: nn.Module, batch: list[np.ndarray], device: str, context_weight: float) -> torch.Tensor:
     pictures, classes, weight, context = (
         torch.from_numpy(a).to(device).permute(0, 3, 1, 2).float() for a in batch
     )
@@ -98,7 +99,10 @@ def _loss(network: nn.Module, batch: list[np.ndarray], device: str) -> torch.Ten
         logits, *extra = network(pictures)
     shares, weight = classes.contiguous() / 255, weight.contiguous() / UNIT_WEIGHT
     loss = class_loss(logits.contiguous().float(), shares, weight)
-    return loss + context_loss(extra[0].float(), context) if extra and context.shape[1] else loss
+    if not extra:
+        return loss
+    # An older model has only the first of the context planes.
+    return loss + context_weight * context_loss(extra[0].float(), context[:, : extra[0].shape[1]])
 
 
 def _optimisers(network: nn.Module, schedule: Schedule) -> list[torch.optim.Optimizer]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from xylem_core.detection.polarity import bright_field
 from xylem_core.detection.scale import choose_scale
 from xylem_core.errors import InputError
 from xylem_core.evaluation.labelled import Labelled
@@ -86,5 +87,5 @@ def _scaled_examples(labelled: Labelled, start: Model | None) -> list[Example]:
     if start is None or start.card.cell_px is None:
         return vessel_examples(labelled, 1)
     with open_image(labelled.image) as image:
-        scale, fibre = choose_scale(start, image, labelled.scale)
+        scale, fibre = choose_scale(start, bright_field(image), labelled.scale)
     return [example for zoom in ZOOMS for example in vessel_examples(labelled, scale * zoom, fibre)]

@@ -29,7 +29,7 @@ def vessel_classes(labels: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarr
     classes = np.dstack([255 - inside, vessel, inside - vessel])
 
     # Every vessel counts as one however small, and one missed wall merges two: weigh both up.
-    emphasis = np.clip(12 / diameter.clip(1), 1, 2)
+    emphasis = np.clip(20 / diameter.clip(1), 1, 3)
     emphasis[0] = 1
     weight = cv2.dilate(shrink((UNIT_WEIGHT * emphasis).astype(np.uint8).take(labels)), np.ones((3, 3)))
     coarse = cv2.resize(labels.astype(np.float32), shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)

@@ -1,15 +1,17 @@
 """From an image or a mask to vessel polygons, in pixel coordinates and in chunks of bounded size."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import shapely
 
 from xylem_core.anatomy.area import on_edge
 from xylem_core.anatomy.polygons import largest_parts
+from xylem_core.detection.cells.fusion import COARSER, fuse, wide_vessels
 from xylem_core.detection.cells.instances import Instances, components, separate, whole_instances
-from xylem_core.detection.cells.outlines import trace
+from xylem_core.detection.cells.outlines import Outlines, trace
 from xylem_core.detection.cells.refinement import refine
 from xylem_core.detection.evidence import coarse_wood
 from xylem_core.detection.scale import IDEAL
@@ -25,13 +27,6 @@ from xylem_core.schema.options import NetworkOptions, Window
 LEAST_CONFIDENCE = 0.8
 
 
-class Outlines(NamedTuple):
-    """A chunk of cells, in the image's pixels."""
-
-    polygons: np.ndarray
-    confidence: np.ndarray  # the mean probability of lumen inside; NaN from a mask
-
-
 class Detection:
     """Iterate for the vessels; `wood` is known after that."""
 
@@ -43,10 +38,7 @@ class Detection:
         fibre_px: float | None = None,
         progress: Progress = silent,
     ) -> None:
-        self._view, self._strips = (
-            view,
-            predict_strips(runtime, view, Tiling.of(options), options.tta, progress),
-        )
+        self._runtime, self._view, self._options, self._progress = runtime, view, options, progress
         self._wood = None
         if "wood" in runtime.card.outputs:
             # The ring network runs first, so that its memory is free again before the other needs it.
@@ -54,27 +46,41 @@ class Detection:
             self._wood = WoodMap(view, coarse_wood(view, fibre_px, runtime.device, progress))
 
     def __iter__(self) -> Iterator[Outlines]:
+        view = self._view
+        fine = self._vessels(view, self._wood, self._progress)
+        if self._runtime.card.cell_px is None:  # such a model knows one magnification only
+            return fine
+        coarse = View(view.image, 1 / (COARSER * float(view.step)), view.window)
+        wide = wide_vessels(self._vessels(coarse, None, silent), float(coarse.step), _box(view.window))
+        return fuse(fine, wide)
+
+    def _vessels(self, view: View, wood: WoodMap | None, progress: Progress) -> Iterator[Outlines]:
+        def probabilities() -> Iterator[np.ndarray]:
+            for strip in predict_strips(
+                self._runtime, view, Tiling.of(self._options), self._options.tta, progress
+            ):
+                if wood:
+                    wood.add(strip["vessel"], strip["wood"])
+                yield np.stack([strip["vessel"], strip["outline"]])
+
         tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
-        return map_ahead(self._outlines, whole_instances(self._probabilities(), separate), tracers, tracers)
-
-    def _outlines(self, band: tuple[int, Instances, np.ndarray]) -> Outlines:
-        view, (top, found, chosen) = self._view, band
-        chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
-        polygons = shapely.transform(trace(found, chosen, top), view.to_image)
-        if view.step > 1:
-            polygons = refine(polygons, view.image, float(view.step))
-        return _framed(polygons, found.confidence[chosen], view.window)
-
-    def _probabilities(self) -> Iterator[np.ndarray]:
-        for strip in self._strips:
-            if self._wood:
-                self._wood.add(strip["vessel"], strip["wood"])
-            yield np.stack([strip["vessel"], strip["outline"]])
+        return map_ahead(
+            partial(_outlines, view), whole_instances(probabilities(), separate), tracers, tracers
+        )
 
     def wood(self) -> shapely.Geometry | None:
         """None where the model does not tell, or sees no wood."""
         wood = self._wood.outline() if self._wood else None
         return wood and wood & _box(self._view.window)
+
+
+def _outlines(view: View, band: tuple[int, Instances, np.ndarray]) -> Outlines:
+    top, found, chosen = band
+    chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
+    polygons = shapely.transform(trace(found, chosen, top), view.to_image)
+    if view.step > 1:
+        polygons = refine(polygons, view.image, float(view.step))
+    return _framed(polygons, found.confidence[chosen], view.window)
 
 
 def check_fit(mask: Any, image: Any) -> None:

@@ -1,5 +1,8 @@
 """Sub-pixel outlines of labelled vessels, in (column, row) pixel-edge coordinates."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import contourpy
 import cv2
 import numpy as np
@@ -9,6 +12,22 @@ from xylem_core.anatomy.polygons import largest_parts, repaired
 from xylem_core.detection.cells.instances import Instances
 
 MARGIN = 3
+
+
+class Outlines(NamedTuple):
+    """A chunk of cells, in the image's pixels."""
+
+    polygons: np.ndarray
+    confidence: np.ndarray  # the mean probability of lumen inside; NaN from a mask
+
+    def only(self, chosen: np.ndarray) -> "Outlines":
+        """The cells that a mask or indices choose."""
+        return Outlines(self.polygons[chosen], self.confidence[chosen])
+
+    @classmethod
+    def joined(cls, chunks: Iterable["Outlines"]) -> "Outlines":
+        """All chunks as one."""
+        return cls(*map(np.concatenate, zip((np.empty(0, object), np.empty(0)), *chunks, strict=True)))
 
 
 def trace(found: Instances, chosen: np.ndarray, top: int = 0, left: int = 0) -> np.ndarray:
