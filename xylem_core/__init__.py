@@ -28,6 +28,7 @@ _HOMES = {
     "Measurement": "rings.measurement",
     "simulate": "api.simulate",
     "suggest": "api.suggest",
+    "teach": "api.teach",
     "train": "api.train",
     "fine_tune": "api.train",
     "evaluate": "api.evaluate",

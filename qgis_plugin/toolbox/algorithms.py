@@ -125,6 +125,22 @@ class Report(Algorithm):
         return [p.section(), p.destination("Report", "Web pages (*.html)")]
 
 
+class Teach(Algorithm):
+    """Learns in seconds from your corrections, and applies that to the vessels that you have not touched.
+
+    It learns from deleted and drawn vessels, reviewed areas, and your answers in the Xylem panel. Give all
+    sections of a study, and each follows what you have taught on any of them. The lesson is stored, holds
+    when you segment again, and can be forgotten.
+    """
+
+    NAME, TITLE, METHOD = "teach", "Teach from corrections", "teach"
+    REWRITES_INPUT = True
+    NUMBERS: ClassVar = {"SET_ASIDE": "Vessels set aside", "BROUGHT_IN": "Vessels brought in"}
+
+    def parameters(self) -> list[Parameter]:
+        return [p.sections(), p.switch("FORGET", "Forget the lesson instead")]
+
+
 class FineTune(Algorithm):
     """Trains a copy of the model on your corrections, for wood that it gets wrong.
 
@@ -147,4 +163,4 @@ class FineTune(Algorithm):
         ]
 
 
-ALGORITHMS = (Segment, VesselsFromMask, Suggest, RingStatistics, Analyze, Export, Report, FineTune)
+ALGORITHMS = (Segment, VesselsFromMask, Suggest, RingStatistics, Analyze, Export, Report, Teach, FineTune)

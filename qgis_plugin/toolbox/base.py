@@ -37,6 +37,7 @@ class Algorithm(QgsProcessingAlgorithm):
     TITLE: ClassVar[str]
     METHOD: ClassVar[str]  # of the engine
     LAYERS: ClassVar[tuple[str, ...]] = ()  # of the section that it writes
+    REWRITES_INPUT: ClassVar[bool] = False  # every section that it is given
     NUMBERS: ClassVar[dict[str, str]] = {}
 
     def parameters(self) -> list[Parameter]:
@@ -63,7 +64,7 @@ class Algorithm(QgsProcessingAlgorithm):
     def initAlgorithm(self, configuration: Values | None = None) -> None:
         for parameter in self.parameters():
             self.addParameter(parameter)
-        if self.parameterDefinition("OUTPUT") is None:
+        if self.parameterDefinition("OUTPUT") is None and self.LAYERS:
             self.addOutput(QgsProcessingOutputFile("OUTPUT", "Section file"))
         for name in self.LAYERS:
             self.addOutput(QgsProcessingOutputVectorLayer(name.upper(), _TITLES[name]))
@@ -79,12 +80,14 @@ class Algorithm(QgsProcessingAlgorithm):
         }
         inputs = self._request["input"]
         self._section = (self._request.get("output") or inputs) if self.LAYERS else ""
-        self._request["open_in_qgis"] = bool(loaded_layers(QgsProject.instance(), self._section))
+        self._written = inputs if self.REWRITES_INPUT else [self._section] * bool(self._section)
+        project = QgsProject.instance()
+        self._request["open_in_qgis"] = any(loaded_layers(project, path) for path in self._written)
         self._being_edited = [
             path
-            for path in (self._section, *(inputs if isinstance(inputs, list) else [inputs]))
-            for _, layer in loaded_layers(QgsProject.instance(), path)
-            if layer.isModified() or (layer.isEditable() and path == self._section)
+            for path in (*self._written, *(inputs if isinstance(inputs, list) else [inputs]))
+            for _, layer in loaded_layers(project, path)
+            if layer.isModified() or (layer.isEditable() and path in self._written)
         ]
         return True
 
@@ -109,11 +112,11 @@ class Algorithm(QgsProcessingAlgorithm):
         return results
 
     def postProcessAlgorithm(self, context: QgsProcessingContext, feedback: QgsProcessingFeedback) -> Values:
-        if self._section:
-            for _, layer in loaded_layers(QgsProject.instance(), self._section):
+        for path in self._written:
+            for _, layer in loaded_layers(QgsProject.instance(), path):
                 layer.reload()
                 layer.triggerRepaint()
-            self.provider().written.emit(self._section)
+            self.provider().written.emit(path)
         return {}
 
     def _run(self, feedback: QgsProcessingFeedback) -> Values:

@@ -15,7 +15,13 @@ import shapely
 
 from xylem_core.anatomy.shape import shape_columns
 from xylem_core.detection.blanks import without_blanks
-from xylem_core.detection.cells.detector import Detection, Outlines, check_fit, mask_outlines
+from xylem_core.detection.cells.detector import (
+    LEAST_CONFIDENCE,
+    Detection,
+    Outlines,
+    check_fit,
+    mask_outlines,
+)
 from xylem_core.detection.polarity import bright_field
 from xylem_core.detection.scale import choose_scale
 from xylem_core.errors import InputError
@@ -147,7 +153,9 @@ def segment_to_file(
         log.info("Segmenting at scale %s on %s.", 1 / view.step, runtime.name)
         found = Detection(runtime, view, options, fibre_px, progress)
         how = {"tta": options.tta, "scale": float(1 / view.step), "tiling": asdict(Tiling.of(options))}
-        return write(found, found.wood, model.identity, fibre_px=fibre_px, device=runtime.name, **how)
+        return write(
+            found.candidates(), found.wood, model.identity, fibre_px=fibre_px, device=runtime.name, **how
+        )
 
 
 def _as_before(options: SegmentOptions, before: Segmentation) -> SegmentOptions:
@@ -180,9 +188,16 @@ def _measured(
         rows = {"origin": origin, "confidence": chunk.confidence, "geometry": polygons} | shape_columns(
             polygons
         )
+        wanted, doubtful = (
+            (rows["area_um2"] >= least) & (rows["area_um2"] <= most),
+            chunk.confidence < LEAST_CONFIDENCE,
+        )
+        if doubtful.any():
+            yield select(rows | {"doubtful": doubtful}, wanted)
+            continue
         places.append(shapely.bounds(chunk.polygons).astype(np.float32))
         largest = rows["diameter_um"].max(initial=largest)
-        rows = select(rows, (rows["area_um2"] >= least) & (rows["area_um2"] <= most))
+        rows = select(rows, wanted)
         if options.mask is not None and rows["diameter_um"].max(initial=0) > WIDEST_VESSEL_UM:
             raise InputError(
                 f"A patch of the mask is {largest / 1000:.3g} mm across, which no vessel is. Check the "

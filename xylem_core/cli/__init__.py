@@ -52,6 +52,6 @@ def main() -> None:
 for command in (
     *(analysis.segment, analysis.suggest, analysis.measure, analysis.analyze, analysis.batch),
     *(files.export, files.report, files.import_project, files.recalibrate, files.relink),
-    *(models.train, models.evaluate, models.simulate, doctor.doctor),
+    *(models.teach, models.train, models.evaluate, models.simulate, doctor.doctor),
 ):
     app.command(command.__name__.removesuffix("_project"))(command)

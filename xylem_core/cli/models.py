@@ -1,4 +1,4 @@
-"""The commands that train and score models, and simulate data for them."""
+"""The commands that teach, train and score models, and simulate data for them."""
 
 import logging
 from dataclasses import replace
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 import xylem_core
 from xylem_core.cli.arguments import Labels, Overwrite, flags, output_option
@@ -15,6 +15,17 @@ from xylem_core.errors import InputError
 from xylem_core.schema.options import FilamentOptions, NetworkOptions, SimulateOptions, TrainOptions, require
 
 _log = logging.getLogger(__name__)
+
+
+def teach(
+    sections: Annotated[list[Path], Argument(help="Section files, which all learn from each other.")],
+    forget: Annotated[bool, Option("--forget", help="Undo the lesson instead.")] = False,
+) -> None:
+    """Learn in seconds from your corrections and reviewed areas, and apply that to the untouched vessels."""
+    with progress_bar() as progress:
+        taught = xylem_core.teach(sections, forget=forget, progress=progress)
+    for path, outcome in taught.items():
+        _log.info("%s has %s.", path, outcome)
 
 
 @flags(options=TrainOptions)

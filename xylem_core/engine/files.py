@@ -57,6 +57,15 @@ def report(input: str, output: str, progress: Progress) -> Results:
     return {"FILES": [output]}
 
 
+def teach(input: list[str], forget: bool, progress: Progress) -> Results:
+    """As `xylem teach`."""
+    taught = xylem_core.teach(input, forget=forget, progress=progress).values()
+    return {
+        "SET_ASIDE": sum(each.set_aside for each in taught),
+        "BROUGHT_IN": sum(each.brought_in for each in taught),
+    }
+
+
 def fine_tune(
     input: list[str], minutes: float, progress: Progress, output: str | None = None, model: str | None = None
 ) -> Results:

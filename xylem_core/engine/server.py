@@ -24,8 +24,9 @@ _MODULES = {
     "opening": ["open_file", "create", "recalibrate", "relink"],
     "vessels": ["preview", "stage_vessels", "store_vessels", "pick"],
     "live": ["refresh", "save", "last_year", "wood_edge"],
+    "teaching": ["lesson"],
     "proposals": ["propose", "follow"],
-    "files": ["segment", "measure", "analyze", "suggest", "export", "report", "fine_tune"],
+    "files": ["segment", "measure", "analyze", "suggest", "export", "report", "teach", "fine_tune"],
 }
 METHODS = {method: f"xylem_core.engine.{module}" for module, names in _MODULES.items() for method in names}
 

@@ -15,6 +15,7 @@ from xylem_core.schema.coordinates import to_pixels, to_section
 from xylem_core.schema.layers import SEGMENTED
 from xylem_core.schema.options import SegmentOptions
 from xylem_core.section import iter_vessels, read_info, read_section
+from xylem_core.section.store import reading
 from xylem_core.section.writing import write_segmentation
 
 PREVIEW_PX = 1536
@@ -68,3 +69,5 @@ def _chunks(staged: str) -> Iterator[dict[str, np.ndarray]]:
             name for name in (*SEGMENTED, "geometry") if name not in ("vessel_id", "excluded", "excluded_by")
         ]
         yield {name: vessels[name].to_numpy() for name in names}
+    with reading(staged) as store:
+        yield from store.spare_output.doubtful()

@@ -38,12 +38,42 @@ class BatchRecord(Struct, frozen=True, omit_defaults=True):
     warnings: list[str] = []  # from measuring
 
 
+class Example(Struct, frozen=True, array_like=True):
+    """A cell that a lesson is learned from."""
+
+    image: str  # the start of its image's checksum
+    is_vessel: bool
+    prior: float  # the network's log-odds
+    traits: list[float]  # at this section's pixel size
+
+
+class Answer(Struct, frozen=True, array_like=True):
+    """The user's verdict on the candidate at a place, in pixels."""
+
+    column: float
+    row: float
+    area: float
+    is_vessel: bool
+
+
+class Lesson(Struct, frozen=True, omit_defaults=True):
+    """What `teach` has learned, which is applied again after each segmenting."""
+
+    examples: list[Example] = []
+    answers: list[Answer] = []
+
+    def __str__(self) -> str:
+        vessels, images = sum(e.is_vessel for e in self.examples), len({e.image for e in self.examples})
+        return f"{vessels} vessels and {len(self.examples) - vessels} other cells from {images} image(s)"
+
+
 class Settings(Struct, frozen=True, omit_defaults=True):
     """All of it."""
 
     segment: Segmentation = Segmentation()
     measure: MeasureOptions = MeasureOptions(group_distance=10, sectors=5)
     imported_at: dict[str, float] = {}  # the pixel size that each imported file's millimetres go by
+    lesson: Lesson = Lesson()
     batch: BatchRecord = BatchRecord()
     roxas: dict[str, str] = msgspec.field(default_factory=dict, name="import")  # the project it came from
     simulate: dict[str, int] = {}  # the seed

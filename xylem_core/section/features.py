@@ -67,7 +67,7 @@ def numbering(store: SectionFile, table: Table) -> Numbering:
     """New numbers go on from the highest that a vessel has, or had before it was deleted."""
     query = f"SELECT max(CAST(vessel_id AS INTEGER)) FROM {table.sql}"  # nosec B608
     in_layer = store.db.execute(query).fetchone()[0] if "vessel_id" in table.fields else 0
-    return Numbering(max(in_layer or 0, store.model_output.last_id()))
+    return Numbering(max(in_layer or 0, store.model_output.last_id(), store.spare_output.last_id()))
 
 
 def corrected_fields(outlines: np.ndarray, info: SectionInfo) -> dict[str, Any]:

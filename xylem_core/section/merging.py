@@ -44,7 +44,11 @@ def holds_work(store: SectionFile, derived: bool = True) -> bool:
             return True
         untouched += len(rows["fid"])
     deleted = untouched < np.count_nonzero(store.model_output.ids())
-    return bool(deleted) or not wood_is_untouched(store) or (table is not None and len(annotated(table)) > 0)
+    return (
+        bool(deleted or store.info.settings.lesson.answers)
+        or not wood_is_untouched(store)
+        or (table is not None and len(annotated(table)) > 0)
+    )
 
 
 def check_fits(store: SectionFile, info: SectionInfo) -> None:

@@ -31,7 +31,7 @@ from xylem_core.section.geopackage import (
     quoted,
 )
 from xylem_core.section.migration import upgrade_from_1
-from xylem_core.section.model_output import ModelOutput, ensure_model_output
+from xylem_core.section.model_output import ModelOutput, SpareOutput, ensure_model_output
 from xylem_core.section.styles import add_styles
 
 FORMAT_VERSION = 2
@@ -70,6 +70,11 @@ class SectionFile:
     def model_output(self) -> ModelOutput:
         """The outlines as the model made them."""
         return ModelOutput(self.db, self.info.pixel_size)
+
+    @property
+    def spare_output(self) -> SpareOutput:
+        """The candidates that are no vessels unless a lesson says so."""
+        return SpareOutput(self.db, self.info.pixel_size)
 
     def layer(self, name: str) -> Table | None:
         """None if the user has removed it."""

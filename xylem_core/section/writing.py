@@ -57,7 +57,8 @@ def write_segmentation(
 ) -> int:
     """Stream vessels into a section file, and give the number that it then holds.
 
-    Each chunk has an array per field and one named "geometry". `wood` is called after the last chunk.
+    Each chunk has an array per field and one named "geometry". One with the field "doubtful" holds no
+    vessels, but candidates for `teach`. `wood` is called after the last chunk.
     """
     return _write(Path(path), info, chunks, lambda store: merging.put_wood(store, wood()), overwrite)
 
@@ -179,6 +180,7 @@ def _write(
                         merging.merge_vessels(target, store.writable("vessels").chunks(fields))
                     write_rest(target)
                     flag_excluded(target)
+                    _renew_candidates(target, store)
                     return len(target.writable("vessels"))
             write_rest(store)
             flag_excluded(store)
@@ -188,11 +190,24 @@ def _write(
     return count
 
 
+def _renew_candidates(target: SectionFile, segmented: SectionFile) -> None:
+    target.spare_output.remove(target.spare_output.ids())
+    for rows in segmented.spare_output.doubtful():
+        target.spare_output.add_doubtful(rows)
+    if target.info.settings.lesson.examples:
+        from xylem_core.section.candidates import Candidates  # it needs the image, and so GDAL
+
+        Candidates(target).apply(target)
+
+
 def _stream(store: SectionFile, chunks: Iterable[Rows]) -> tuple[int, list[str]]:
     """Fill a new file's vessel layer; gives their number and the fields that they came with."""
     table, output = store.writable("vessels"), store.model_output
     bounds, fields, count, numbered = [np.empty((0, 4))], {"origin": 0, "geometry": 0}, 0, Numbering()
     for rows in chunks:
+        if "doubtful" in rows:
+            store.spare_output.add_doubtful(rows)
+            continue
         polygons = np.asarray(rows["geometry"], object)
         rows = {"origin": np.full(len(polygons), "user"), "excluded": np.zeros(len(polygons), bool)} | rows
         rows.setdefault("excluded_by", np.full(len(polygons), None))

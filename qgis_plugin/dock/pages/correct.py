@@ -14,6 +14,7 @@ from ...tools import rings, vessels
 from ..page import Page
 from ..workbench import Workbench
 from .review import ReviewBox
+from .teach import TeachBox
 
 
 class CorrectPage(Page):
@@ -78,7 +79,10 @@ class CorrectPage(Page):
         self.review = ReviewBox(bench)
         self.keys.update(self.review.keys)
         self.column.addWidget(self.review, 1)
-        self.heading("Teach the model")
+        self.heading("If it makes one mistake all over")
+        self.teach = TeachBox(bench)
+        self.keys.update(self.teach.keys)
+        self.column.addWidget(self.teach)
         self.minutes = QDoubleSpinBox(
             minimum=0.1,
             maximum=600,
@@ -92,7 +96,7 @@ class CorrectPage(Page):
             self.tool(
                 "Mark reviewed",
                 lambda points: rings.add_area(bench.edits, "reviewed", points),
-                "Drag round an area in which every vessel is now right. Fine-tuning learns from such areas.",
+                "Drag round an area in which every vessel is now right. Xylem learns from such areas.",
                 "",
                 area=True,
             ),

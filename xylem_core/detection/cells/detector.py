@@ -10,7 +10,7 @@ import shapely
 from xylem_core.anatomy.area import on_edge
 from xylem_core.anatomy.polygons import largest_parts
 from xylem_core.detection.cells.fusion import COARSER, fuse, wide_vessels
-from xylem_core.detection.cells.instances import Instances, components, separate, whole_instances
+from xylem_core.detection.cells.instances import RIM, Instances, components, separate, whole_instances
 from xylem_core.detection.cells.outlines import Outlines, trace
 from xylem_core.detection.cells.refinement import refine
 from xylem_core.detection.evidence import coarse_wood
@@ -25,6 +25,7 @@ from xylem_core.progress import Progress, silent
 from xylem_core.schema.options import NetworkOptions, Window
 
 LEAST_CONFIDENCE = 0.8
+LEAST_DOUBTFUL = 3  # working px; narrower candidates under that confidence are specks
 
 
 class Detection:
@@ -40,6 +41,7 @@ class Detection:
     ) -> None:
         self._runtime, self._view, self._options, self._progress = runtime, view, options, progress
         self._wood = None
+        self._doubtful: list[Outlines] = []
         if "wood" in runtime.card.outputs:
             # The ring network runs first, so that its memory is free again before the other needs it.
             fibre_px = fibre_px or IDEAL * float(view.step)
@@ -47,14 +49,23 @@ class Detection:
 
     def __iter__(self) -> Iterator[Outlines]:
         view = self._view
-        fine = self._vessels(view, self._wood, self._progress)
+        fine = self._vessels(view, self._wood, self._progress, self._doubtful)
         if self._runtime.card.cell_px is None:  # such a model knows one magnification only
             return fine
         coarse = View(view.image, 1 / (COARSER * float(view.step)), view.window)
-        wide = wide_vessels(self._vessels(coarse, None, silent), float(coarse.step), _box(view.window))
+        wide = wide_vessels(self._vessels(coarse, None, silent, []), float(coarse.step), _box(view.window))
         return fuse(fine, wide)
 
-    def _vessels(self, view: View, wood: WoodMap | None, progress: Progress) -> Iterator[Outlines]:
+    def candidates(self) -> Iterator[Outlines]:
+        """The vessels, and among them chunks of the cells that are under `LEAST_CONFIDENCE`."""
+        for chunk in self:
+            yield chunk
+            while self._doubtful:
+                yield self._doubtful.pop()
+
+    def _vessels(
+        self, view: View, wood: WoodMap | None, progress: Progress, doubtful: list[Outlines]
+    ) -> Iterator[Outlines]:
         def probabilities() -> Iterator[np.ndarray]:
             for strip in predict_strips(
                 self._runtime, view, Tiling.of(self._options), self._options.tta, progress
@@ -64,9 +75,11 @@ class Detection:
                 yield np.stack([strip["vessel"], strip["outline"]])
 
         tracers = min(8, cpu_count() // 2 + 1)  # a GPU would otherwise wait for them
-        return map_ahead(
-            partial(_outlines, view), whole_instances(probabilities(), separate), tracers, tracers
-        )
+        bands = whole_instances(probabilities(), separate)
+        for chunk in map_ahead(partial(_outlines, view), bands, tracers, tracers):
+            sure = chunk.confidence >= LEAST_CONFIDENCE
+            doubtful.append(chunk.only(~sure))
+            yield chunk.only(sure)
 
     def wood(self) -> shapely.Geometry | None:
         """None where the model does not tell, or sees no wood."""
@@ -76,7 +89,8 @@ class Detection:
 
 def _outlines(view: View, band: tuple[int, Instances, np.ndarray]) -> Outlines:
     top, found, chosen = band
-    chosen = chosen[found.confidence[chosen] >= LEAST_CONFIDENCE]
+    wide = (found.boxes[:, 2:] - found.boxes[:, :2]).min(axis=1) >= LEAST_DOUBTFUL + 2 * RIM
+    chosen = chosen[(wide | (found.confidence >= LEAST_CONFIDENCE))[chosen]]
     polygons = shapely.transform(trace(found, chosen, top), view.to_image)
     if view.step > 1:
         polygons = refine(polygons, view.image, float(view.step))

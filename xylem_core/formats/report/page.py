@@ -15,6 +15,7 @@ from xylem_core.rings.crossdating import verdict
 from xylem_core.rings.measurement import Measurement
 from xylem_core.schema.columns import printed
 from xylem_core.schema.flags import FLAGS
+from xylem_core.schema.settings import Lesson
 from xylem_core.schema.tables import RING_COLUMNS, SUMMARY_COLUMNS
 
 _SHARED = ["area_mm2", "vessel_count", "density_mm2", "lumen_fraction", "mean_area_um2", "dh_um", "ks"]
@@ -65,7 +66,11 @@ def page(measurement: Measurement, name: str, comparison: pd.DataFrame | None) -
             "Pixel size": f"{info.pixel_size:g} µm",
             "Model": info.model,
             "Vessels drawn or corrected": str(np.count_nonzero(vessels["origin"].fillna("") == "user")),
-            **_flat({"measure": vars(measurement.options)} | info.settings.changed(imported_at={}).as_json()),
+            **({"Taught on": str(info.settings.lesson)} if info.settings.lesson.examples else {}),
+            **_flat(
+                {"measure": vars(measurement.options)}
+                | info.settings.changed(imported_at={}, lesson=Lesson()).as_json()
+            ),
             "Xylem": __version__,
         },
     )

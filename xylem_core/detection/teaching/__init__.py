@@ -1,0 +1,1 @@
+"""Learning in seconds, from a few examples, which of the network's candidates are vessels."""
