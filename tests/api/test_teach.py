@@ -176,3 +176,13 @@ def test_with_nothing_to_learn_from_it_says_so():
     with pytest.raises(XylemError, match="nothing to learn"):
         teach("a.gpkg")
     assert kinds() == (TRUE, FALSE)
+
+
+def test_saying_no_brings_nothing_in():
+    vessels = read_section("a.gpkg").vessels
+    with updating("a.gpkg") as store:
+        store.writable("vessels").delete(vessels.index[200:].to_numpy())
+        store.model_output.remove(vessels.vessel_id[200:].to_numpy(int))
+        doubted = {"geometry": vessels.geometry[200:].to_numpy(), "confidence": np.full(200, 0.79)}
+        store.spare_output.add_doubtful(doubted)
+    assert Pupil("a.gpkg").answer(vessels.geometry.iloc[0], False).brought_in == 0

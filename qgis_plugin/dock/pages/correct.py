@@ -75,14 +75,15 @@ class CorrectPage(Page):
             ),
             self.hide_vessels,
         )
-        self.heading("Review the likeliest errors")
-        self.review = ReviewBox(bench)
-        self.keys.update(self.review.keys)
-        self.column.addWidget(self.review, 1)
         self.heading("If it makes one mistake all over")
         self.teach = TeachBox(bench)
         self.keys.update(self.teach.keys)
         self.column.addWidget(self.teach)
+        self.heading("Review the likeliest errors")
+        self.review = ReviewBox(bench)
+        self.keys.update(self.review.keys)
+        self.column.addWidget(self.review, 1)
+        self.heading("Train the model")
         self.minutes = QDoubleSpinBox(
             minimum=0.1,
             maximum=600,

@@ -54,29 +54,35 @@ def log_odds(examples: Examples, traits: np.ndarray, prior: np.ndarray) -> np.nd
     if not len(examples.prior):
         return prior
     examples = examples.only(balanced_sample(examples.is_vessel))
-    count, own = len(examples.prior), _spread(np.flatnonzero(prior >= 0), STAND_INS)
-    known, offset = np.vstack([examples.traits, traits[own]]), np.append(examples.prior, prior[own])
-    verdict = np.append(examples.is_vessel, np.ones(len(own)))
+    found, odds, count = prior >= 0, prior.copy(), len(examples.prior)
+    own = _spread(np.flatnonzero(found), STAND_INS)
+    stand_ins = Examples(traits[own], prior[own], np.ones(len(own), bool))
+    both = Examples(*map(np.concatenate, zip(examples, stand_ins, strict=True)))
     weight = np.append(np.ones(count), np.full(len(own), TRUST * FADING**count / STAND_INS))
-    kernel, shares = STRENGTH**2 * _likeness(known, known), np.zeros(len(known))
-    for _ in range(50):  # Newton's method, in short steps since it overshoots where the network was sure
-        chance = (1 + np.tanh((offset + kernel @ shares) / 2)) / 2
-        slope = weight * chance * (1 - chance)
-        step = np.linalg.solve(
-            slope[:, None] * kernel + np.eye(len(known)), weight * (verdict - chance) - shares
-        )
-        length = np.abs(kernel @ step).max()
-        shares += step / max(1, length)
-        if length < 1e-2:
-            break
-    parts = np.array_split(traits, len(traits) // 20_000 + 1)
-    return prior + STRENGTH**2 * np.concatenate([_likeness(part, known) @ shares for part in parts])
+    odds[found] += _shift(both, weight, traits[found])
+    odds[~found] += _shift(examples, weight[:count], traits[~found])  # only the user speaks for these
+    return odds
 
 
 def most_instructive(examples: Examples, traits: np.ndarray, odds: np.ndarray) -> int:
     """The position of the candidate to ask about: one that is uncertain, and unlike the examples."""
     likeness = _likeness(traits, examples.traits[-MOST_EXAMPLES:]).max(axis=1, initial=0)
     return int(np.argmax(np.sqrt(1.001 - likeness**2) / (np.abs(odds) + 0.5)))
+
+
+def _shift(examples: Examples, weight: np.ndarray, traits: np.ndarray) -> np.ndarray:
+    """What the examples add to the log-odds of cells with these traits."""
+    kernel, shares = STRENGTH**2 * _likeness(examples.traits, examples.traits), np.zeros(len(weight))
+    for _ in range(50):  # Newton's method, in short steps since it overshoots where the network was sure
+        chance = (1 + np.tanh((examples.prior + kernel @ shares) / 2)) / 2
+        curvature = (weight * chance * (1 - chance))[:, None] * kernel + np.eye(len(weight))
+        step = np.linalg.solve(curvature, weight * (examples.is_vessel - chance) - shares)
+        length = np.abs(kernel @ step).max()
+        shares += step / max(1, length)
+        if length < 1e-2:
+            break
+    parts = np.array_split(traits, len(traits) // 20_000 + 1)
+    return STRENGTH**2 * np.concatenate([_likeness(part, examples.traits) @ shares for part in parts])
 
 
 def _likeness(one: np.ndarray, other: np.ndarray) -> np.ndarray:
