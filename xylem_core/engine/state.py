@@ -18,7 +18,7 @@ from xylem_core.section import Section, SectionInfo, read_info, read_table
 if TYPE_CHECKING:
     from geopandas import GeoDataFrame
 
-    from xylem_core.imaging.image import Image
+    from xylem_core.inference.view import Pixels
 
 _VESSEL_FIELDS = ("vessel_id", "origin", "confidence", "excluded", "excluded_by")
 _open_images = ExitStack()
@@ -50,15 +50,18 @@ def whole_section(state: dict[str, Any]) -> Section:
     return replace(section, vessels=vessels)
 
 
-def kept_image(info: SectionInfo) -> Image:
-    """The section's image, left open so that a second click does not decode it again."""
+def kept_image(info: SectionInfo) -> Pixels:
+    """The section's image with bright lumina, left open so that a second click does not decode it again."""
     return _image(info.image, info.checksum, info.width, info.height)
 
 
 @lru_cache(1)
-def _image(path: Path, checksum: str, width: int, height: int) -> Image:
+def _image(path: Path, checksum: str, width: int, height: int) -> Pixels:
+    from xylem_core.detection.polarity import bright_field
+
     _open_images.close()
-    return _open_images.enter_context(open_section_image(SectionInfo(path, checksum, width, height, 1)))
+    info = SectionInfo(path, checksum, width, height, 1)
+    return bright_field(_open_images.enter_context(open_section_image(info)))
 
 
 @lru_cache(1)
