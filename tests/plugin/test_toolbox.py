@@ -17,7 +17,17 @@ from qgis.core import (
 )
 from user import wait_until
 
-NAMES = {"segment", "vesselsfrommask", "suggest", "ringstatistics", "analyze", "export", "report", "finetune"}
+NAMES = {
+    "segment",
+    "vesselsfrommask",
+    "suggest",
+    "ringstatistics",
+    "analyze",
+    "export",
+    "report",
+    "teach",
+    "finetune",
+}
 
 
 @pytest.fixture
