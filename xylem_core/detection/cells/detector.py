@@ -53,7 +53,7 @@ class Detection:
         if self._runtime.card.cell_px is None:  # such a model knows one magnification only
             return fine
         coarse = View(view.image, 1 / (COARSER * float(view.step)), view.window)
-        wide = wide_vessels(self._vessels(coarse, None, silent, []), float(coarse.step), _box(view.window))
+        wide = wide_vessels(self._vessels(coarse, None, silent, None), float(coarse.step), _box(view.window))
         return fuse(fine, wide)
 
     def candidates(self) -> Iterator[Outlines]:
@@ -64,7 +64,7 @@ class Detection:
                 yield self._doubtful.pop()
 
     def _vessels(
-        self, view: View, wood: WoodMap | None, progress: Progress, doubtful: list[Outlines]
+        self, view: View, wood: WoodMap | None, progress: Progress, doubtful: list[Outlines] | None
     ) -> Iterator[Outlines]:
         def probabilities() -> Iterator[np.ndarray]:
             for strip in predict_strips(
@@ -78,7 +78,8 @@ class Detection:
         bands = whole_instances(probabilities(), separate)
         for chunk in map_ahead(partial(_outlines, view), bands, tracers, tracers):
             sure = chunk.confidence >= LEAST_CONFIDENCE
-            doubtful.append(chunk.only(~sure))
+            if doubtful is not None:
+                doubtful.append(chunk.only(~sure))
             yield chunk.only(sure)
 
     def wood(self) -> shapely.Geometry | None:
